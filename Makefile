@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PROTO_OUT ?= proto
+
+.PHONY: serve test lint proto constraints
+
+serve: .venv/run.stamp
+	$(BIN)/sealmem serve $(ARGS)
+
+test: .venv/dev.stamp
+	$(BIN)/pytest -q -n 2 $(ARGS)
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@# mypy and import-linter need the folders under their installed names.
+	rm -rf build/lint && mkdir -p build/lint/sealmem build/lint/proto && touch build/lint/sealmem/__init__.py
+	for dir in */py.typed proto/sealmem/v1/py.typed; do ln -s "../../../$${dir%/*}" build/lint/sealmem/; done
+	$(BIN)/mypy
+	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache
+	$(BIN)/buf lint proto
+	$(BIN)/buf format --diff --exit-code proto
+	$(MAKE) --no-print-directory proto PROTO_OUT=build/lint/proto
+	diff -r -x '*.proto' -x __init__.py -x py.typed -x __pycache__ build/lint/proto/sealmem proto/sealmem
+
+proto: .venv/dev.stamp
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(PROTO_OUT) \
+		--pyi_out=$(PROTO_OUT) --grpc_python_out=$(PROTO_OUT) proto/sealmem/v1/*.proto
+
+# Needs uv.
+constraints:
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file constraints.txt pyproject.toml
+
+.venv/pip.stamp:
+	$(PYTHON) -m venv .venv
+	touch $@
+
+.venv/run.stamp: .venv/pip.stamp pyproject.toml constraints.txt
+	$(INSTALL) .
+	touch $@
+
+.venv/dev.stamp: .venv/pip.stamp pyproject.toml constraints.txt
+	$(INSTALL) '.[dev]'
+	touch $@ .venv/run.stamp

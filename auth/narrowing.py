@@ -1,0 +1,76 @@
+"""The one function by which rights shrink, and the presets that use it."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from sealmem.model import limits
+from sealmem.model.errors import Fault, Reason, invalid, quote
+from sealmem.model.memory import Sensitivity
+from sealmem.model.principal import FIELDS, Field, Kind, Narrowing, Op, Rights
+
+_ALL_OPS = frozenset(op.value for op in Op)
+_MEMBER_OPS = _ALL_OPS - {Op.ISSUE, Op.AUDIT}
+_READER = {"can_admin": False, "can_write": False, "ops_allow": frozenset({"read", "route", "resume"})}
+
+PRESETS: dict[str, Narrowing] = {
+    "admin": {},
+    "member": {"can_admin": False, "ops_allow": _MEMBER_OPS},
+    "agent": {"can_admin": False, "ops_allow": _MEMBER_OPS - {Op.CURATE}, "clearance": Sensitivity.PRIVATE},
+    "reader": _READER,
+    "branch": _READER,
+}
+
+
+def narrow(rights: Rights, unit: str, asked: Narrowing, session: str = "") -> tuple[Rights, list[str]]:
+    """`rights` cut to a preset and then to `asked`, with the asked fields that had to be clamped."""
+    _check(asked)
+    for wanted in (_preset(unit, session), asked):
+        met = {f.name: _meet(f, getattr(rights, f.name), wanted[f.name]) for f in FIELDS if f.name in wanted}
+        rights = replace(rights, **met)
+    return rights, [name for name in met if met[name] != asked[name]]
+
+
+def _preset(unit: str, session: str) -> Narrowing:
+    if not unit:
+        return {}
+    if unit not in PRESETS:
+        raise invalid(f"there is no preset {quote(unit)}", f"use one of: {', '.join(PRESETS)}")
+    if unit != "branch":
+        return PRESETS[unit]
+    if not session:
+        raise Fault(Reason.SESSION_REQUIRED, "a branch belongs to a session", "open a session first")
+    return {**PRESETS[unit], "sessions_read": frozenset({session})}
+
+
+def _meet(field: Field, held: Any, wanted: Any) -> Any:
+    if field.kind is not Kind.NAMES:
+        return min(held, wanted)
+    common = wanted if held is None else held & wanted
+    if wanted and not common:
+        raise Fault(
+            Reason.NARROWED_TO_NOTHING,
+            f"nothing asked for in {field.name} is allowed to this token ({allowed(held)})",
+            "ask for part of what it allows",
+        )
+    return common
+
+
+def allowed(names: frozenset[str] | None) -> str:
+    """A list of rights, for a message."""
+    if names is None:
+        return "it allows all"
+    shown = sorted(names)[:12]
+    return f"it allows: {', '.join(name[:40] for name in shown) or 'none'}{', …' * (len(names) > len(shown))}"
+
+
+def _check(asked: Narrowing) -> None:
+    for field in FIELDS:
+        if field.kind is Kind.NAMES:
+            limits.check_count(field.name, asked.get(field.name, ()), limits.LIST_ITEMS)
+            for name in asked.get(field.name, ()):
+                limits.check_name(f"an item of {field.name}", name)
+    for layer in asked.get("layers_allow", ()):
+        limits.check_layer(layer)
+    if unknown := set(asked.get("ops_allow", ())) - _ALL_OPS:
+        raise invalid(f"there is no op {quote(min(unknown))}", f"use some of: {', '.join(Op)}")

@@ -1,0 +1,83 @@
+"""Making tokens: the first of a tenant, issued ones and derived ones."""
+
+import secrets
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from sealmem.auth import access
+from sealmem.auth.narrowing import narrow
+from sealmem.model import limits
+from sealmem.model.errors import Fault, Reason, invalid
+from sealmem.model.memory import DAY, now
+from sealmem.model.principal import Narrowing, Op, Principal, Rights
+
+PREFIX = "smt_"
+SESSION_TTL = DAY // 2
+LONGEST_SESSION_TTL = 7 * DAY
+
+
+class Grant(NamedTuple):
+    token: str
+    principal: Principal
+    clamped: list[str]
+
+
+class Terms(NamedTuple):
+    """What a caller asks of a new token."""
+
+    unit: str
+    asked: Narrowing
+    ttl: int | None = None
+
+
+def root(tenant: str, actor: str) -> Grant:
+    """A tenant's first admin or, with no tenant, the operator."""
+    return _mint(Principal(id="", tenant=tenant, actor=actor, rights=Rights(), created_at=0), Terms("", {}))
+
+
+def issue(issuer: Principal, actor: str, terms: Terms) -> Grant:
+    access.require(issuer, Op.ISSUE)
+    if issuer.lineage:
+        # An issued token outlives its issuer, so this one would escape its parent's revocation.
+        raise Fault(Reason.WRONG_TOKEN_KIND, "a derived token cannot issue", "use the token it came from")
+    limits.check_name("actor", actor)
+    return _mint(replace(issuer, actor=actor, issuer=issuer.id), terms._replace(unit=terms.unit or "member"))
+
+
+def derive(parent: Principal, terms: Terms) -> Grant:
+    access.require(parent, Op.DERIVE)
+    return _mint(_child(parent), terms)
+
+
+def open_session(parent: Principal, session: str, terms: Terms) -> Grant:
+    limits.check_name("session", session)
+    access.require_open(parent, session)
+    if terms.ttl is not None and terms.ttl > LONGEST_SESSION_TTL:
+        raise invalid("a session's token lasts at most 7 days", "ask for less, and open it again later")
+    grant = _mint(replace(_child(parent), session=session), terms._replace(ttl=terms.ttl or SESSION_TTL))
+    return grant if terms.ttl else grant._replace(clamped=[name for name in grant.clamped if name != "ttl"])
+
+
+def _child(parent: Principal) -> Principal:
+    if len(parent.lineage) >= limits.DERIVE_DEPTH:
+        raise Fault(
+            Reason.DERIVE_TOO_DEEP,
+            f"this token is already derived {limits.DERIVE_DEPTH} deep",
+            "derive from a token nearer the root",
+        )
+    return replace(parent, lineage=(*parent.lineage, parent.id), issuer="")
+
+
+def _mint(cap: Principal, terms: Terms) -> Grant:
+    rights, clamped = narrow(cap.rights, terms.unit, terms.asked, cap.session)
+    created, expires = now(), cap.expires_at
+    if terms.ttl is not None:
+        if expires is None or created + terms.ttl <= expires:
+            expires = created + terms.ttl
+        else:
+            clamped.append("ttl")
+    principal = replace(
+        cap, id=f"t_{secrets.token_hex(8)}", rights=rights, created_at=created, expires_at=expires
+    )
+    return Grant(PREFIX + secrets.token_urlsafe(32), principal, clamped)

@@ -1,0 +1,1 @@
+"""Memory, principal and error types. No I/O."""

@@ -1,0 +1,27 @@
+"""Conditions that a search or listing puts on memories."""
+
+from msgspec import Struct
+
+from sealmem.model.memory import Sensitivity
+
+
+class Filter(Struct, frozen=True):
+    """An empty set is no condition. This only selects: access is decided elsewhere."""
+
+    layers: frozenset[str] = frozenset()
+    spaces: frozenset[str] = frozenset()
+    sensitivities: frozenset[Sensitivity] = frozenset()
+    tags: frozenset[str] = frozenset()
+    sessions: frozenset[str] = frozenset()
+    actors: frozenset[str] = frozenset()
+    authors: frozenset[str] = frozenset()
+    roles: frozenset[str] = frozenset()
+    since: int | None = None
+    until: int | None = None
+    not_layers: frozenset[str] = frozenset()
+    not_ids: frozenset[str] = frozenset()
+    # Leave out the turns of this (actor, session).
+    not_turns_of: tuple[str, str] | None = None
+    expired: bool = False
+    not_yet_effective: bool = True
+    superseded: bool = False

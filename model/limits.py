@@ -1,0 +1,92 @@
+"""The bounds on input, and the checks that hold them."""
+
+import re
+from collections.abc import Sized
+from functools import lru_cache
+
+from sealmem.model.errors import Fault, Reason, invalid, quote
+from sealmem.model.memory import Memory
+
+KIB = 1024
+MIB = 1024 * KIB
+
+TEXT_BYTES = MIB
+KEY_BYTES = KIB
+NAME_BYTES = 256
+QUERY_BYTES = 64 * KIB
+REQUEST_BYTES = 16 * MIB
+# Leaves room under the 4 MiB that gRPC clients accept by default.
+REPLY_BYTES = 3 * MIB + 512 * KIB
+BATCH = 1_000
+TAGS = 64
+LIST_ITEMS = 256
+EXCLUDED_IDS = 10_000
+PAGE = 200
+DERIVE_DEPTH = 8
+SESSION_TURNS = 100_000
+SESSION_BYTES = 64 * MIB
+
+_LAYER = re.compile(r"[a-z][a-z0-9_-]{0,63}")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def exceeded(what: str, size: int, limit: int, unit: str) -> Fault:
+    return Fault(
+        Reason.LIMIT_EXCEEDED,
+        f"{what} has {size:,} {unit}, and the limit is {limit:,}",
+        "shorten it or send it in parts",
+    )
+
+
+def check_size(what: str, value: str, limit: int) -> None:
+    # UTF-8 needs at most four bytes a character, so short values are not encoded.
+    if len(value) * 4 > limit and (size := len(value.encode())) > limit:
+        raise exceeded(what, size, limit, "bytes")
+
+
+def check_count(what: str, items: Sized, limit: int) -> None:
+    if len(items) > limit:
+        raise exceeded(what, len(items), limit, "items")
+
+
+def check_text(what: str, value: str, limit: int) -> None:
+    if not value or value.isspace():
+        raise invalid(f"{what} is empty", f"give {what} a value")
+    check_size(what, value, limit)
+
+
+@lru_cache(maxsize=1024)
+def check_name(what: str, value: str) -> None:
+    """For tenants, actors, sessions and spaces, which are stored in the clear."""
+    check_text(what, value, NAME_BYTES)
+    if _CONTROL.search(value) or value != value.strip():
+        raise invalid(f"{what} {quote(value)} has a control character or a space at its edge", "remove it")
+
+
+def check_layer(value: str) -> None:
+    if not _LAYER.fullmatch(value):
+        raise invalid(
+            f"the layer {quote(value)} is not a lowercase name",
+            "use up to 64 of a-z, 0-9, - and _, starting with a letter",
+        )
+
+
+def check_memory(memory: Memory) -> None:
+    check_text("text", memory.text, TEXT_BYTES)
+    check_size("key", memory.key, KEY_BYTES)
+    check_layer(memory.layer)
+    check_name("space", memory.space)
+    check_size("author", memory.author, NAME_BYTES)
+    check_size("role", memory.role, NAME_BYTES)
+    check_count("sources", memory.sources, LIST_ITEMS)
+    for name in ("tags", "applies_when", "not_when"):
+        if phrases := getattr(memory, name):
+            check_count(name, phrases, TAGS)
+            for phrase in phrases:
+                check_text(f"an item of {name}", phrase, NAME_BYTES)
+    for name, share in (("importance", memory.importance), ("confidence", memory.confidence)):
+        if share is not None and not 0 <= share <= 1:
+            raise invalid(f"{name} is {share}", "give a number from 0 to 1")
+    start, end = memory.valid_from, memory.valid_until
+    if start is not None and end is not None and end <= start:
+        raise invalid("valid_until is not after valid_from", "swap them or leave one out")

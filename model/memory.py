@@ -1,0 +1,137 @@
+"""A memory, and the label that decides who sees it."""
+
+import time
+from enum import IntEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+
+DEFAULT_SPACE = "default"
+DEFAULT_LAYER = "knowledge"
+TURN_LAYER = "contextual"
+CURATED_LAYERS = ("pinned", "persona")
+# These come with Resume, so a shared one enters everyone's prompt.
+STANDING_LAYERS = (*CURATED_LAYERS, "profile", "manual")
+PROTECTED_IMPORTANCE = 0.7
+
+
+def now() -> int:
+    """Microseconds since the epoch: the unit of every time in the server."""
+    return time.time_ns() // 1000
+
+
+class Sensitivity(IntEnum):
+    PUBLIC = 1
+    INTERNAL = 2
+    PERSONAL = 3
+    PRIVATE = 4
+    SECRET = 5
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class State(IntEnum):
+    CURRENT = 1
+    NOT_YET_EFFECTIVE = 2
+    EXPIRED = 3
+    SUPERSEDED = 4
+
+
+class Owner(NamedTuple):
+    """A session, an actor (no session), or the whole tenant (neither)."""
+
+    actor: str = ""
+    session: str = ""
+
+
+class Label(NamedTuple):
+    """All that an access decision knows of a memory."""
+
+    actor: str
+    session: str
+    sensitivity: Sensitivity
+    layer: str
+    space: str
+
+    @property
+    def shared(self) -> bool:
+        return self.sensitivity <= Sensitivity.INTERNAL
+
+    @property
+    def session_bound(self) -> bool:
+        return self.sensitivity >= Sensitivity.PRIVATE
+
+    @property
+    def turn(self) -> bool:
+        return self.layer == TURN_LAYER and bool(self.session)
+
+    @property
+    def audience(self) -> Owner:
+        """Who reads it."""
+        if self.shared:
+            return Owner()
+        return Owner(self.actor, self.session if self.session_bound else "")
+
+    @property
+    def holder(self) -> Owner:
+        """Whose key seals it."""
+        return Owner(self.actor, self.session) if self.turn else self.audience
+
+    def same_scope(self, other: "Label") -> bool:
+        """Whether one key names the same memory under both labels."""
+        return self._replace(session=other.session) == other and self.holder == other.holder
+
+
+class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """Sealed whole, as MessagePack: the names and defaults here are the stored format."""
+
+    id: str
+    text: str
+    actor: str
+    session: str = ""
+    sensitivity: Sensitivity = Sensitivity.PERSONAL
+    layer: str = DEFAULT_LAYER
+    space: str = DEFAULT_SPACE
+    key: str = ""
+    author: str = ""
+    role: str = ""
+    tags: tuple[str, ...] = ()
+    importance: float = 0.5
+    importance_source: str = "default"
+    confidence: float | None = None
+    occurred_at: int
+    valid_from: int | None = None
+    valid_until: int | None = None
+    applies_when: tuple[str, ...] = ()
+    not_when: tuple[str, ...] = ()
+    supersedes: str = ""
+    superseded_by: str = ""
+    superseded_at: int | None = None
+    sources: tuple[str, ...] = ()
+    version: int = 1
+    seen: int = 1
+    created_at: int
+    updated_at: int | None = None
+    # The order of creation within the tenant. It counts hidden memories too, so it is never shown.
+    position: int = 0
+
+    @property
+    def label(self) -> Label:
+        return Label(self.actor, self.session, self.sensitivity, self.layer, self.space)
+
+    @property
+    def protected(self) -> bool:
+        return self.importance >= PROTECTED_IMPORTANCE or self.layer in CURATED_LAYERS
+
+    def state(self, at: int) -> State:
+        if self.superseded_at is not None:
+            return State.SUPERSEDED
+        if self.valid_until is not None and self.valid_until <= at:
+            return State.EXPIRED
+        if self.valid_from is not None and self.valid_from > at:
+            return State.NOT_YET_EFFECTIVE
+        return State.CURRENT

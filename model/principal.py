@@ -1,0 +1,89 @@
+"""Who is calling, and the fields that narrow what they may do."""
+
+from collections.abc import Mapping
+from enum import Enum, StrEnum, auto
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from sealmem.model.memory import Sensitivity
+
+
+class Op(StrEnum):
+    READ = auto()
+    ROUTE = auto()
+    RESUME = auto()
+    WRITE = auto()
+    FORGET = auto()
+    BACKFILL = auto()
+    MAINTAIN = auto()
+    CURATE = auto()
+    SESSION = auto()
+    DERIVE = auto()
+    ISSUE = auto()
+    AUDIT = auto()
+
+
+class Kind(Enum):
+    """How a narrowing field is written, and how two values of it combine."""
+
+    LEVEL = auto()
+    FLAG = auto()
+    NAMES = auto()
+
+
+class Field(NamedTuple):
+    name: str
+    kind: Kind
+    option: str
+    help: str
+
+
+# The one declaration: issue, derive, request narrowing, the command line and the tests follow it.
+FIELDS = (
+    Field("clearance", Kind.LEVEL, "--clearance", "The highest sensitivity it reads or writes."),
+    Field("can_write", Kind.FLAG, "--can-write/--read-only", "Whether it may change anything."),
+    Field("can_admin", Kind.FLAG, "--can-admin/--no-admin", "Whether it administers the tenant."),
+    Field("layers_allow", Kind.NAMES, "--layers", "The layers it reads and writes."),
+    Field("ops_allow", Kind.NAMES, "--ops", f"Its operations, of: {', '.join(Op)}."),
+    Field("spaces_allow", Kind.NAMES, "--spaces", "The spaces it reads and writes."),
+    Field("sessions_read", Kind.NAMES, "--sessions-read", "The sessions it may open or list."),
+)
+
+# Some of FIELDS, by name. An absent field inherits.
+Narrowing = Mapping[str, Any]
+
+
+class Rights(Struct, frozen=True):
+    """A value for each of FIELDS. A list of None allows everything; an empty one, nothing."""
+
+    clearance: Sensitivity = Sensitivity.SECRET
+    can_write: bool = True
+    can_admin: bool = True
+    layers_allow: frozenset[str] | None = None
+    ops_allow: frozenset[str] | None = None
+    spaces_allow: frozenset[str] | None = None
+    sessions_read: frozenset[str] | None = None
+
+
+class Principal(Struct, frozen=True, kw_only=True):
+    """What a token resolves to. Sealed whole, as MessagePack. The operator has no tenant."""
+
+    id: str
+    tenant: str
+    actor: str
+    rights: Rights
+    created_at: int
+    session: str = ""
+    expires_at: int | None = None
+    # The tokens it was derived from, root first.
+    lineage: tuple[str, ...] = ()
+    issuer: str = ""
+
+    @property
+    def parent(self) -> str:
+        return self.lineage[-1] if self.lineage else ""
+
+    @property
+    def operator(self) -> bool:
+        return not self.tenant

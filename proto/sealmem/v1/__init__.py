@@ -1,0 +1,1 @@
+"""The `sealmem.v1` API. `make proto` generates these modules."""

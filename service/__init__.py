@@ -1,0 +1,1 @@
+"""The gRPC server: the interceptor and one module for each RPC."""

@@ -1,0 +1,51 @@
+"""Erasing a session or an actor, by destroying its keys and all that they sealed."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sealmem.auth import access
+from sealmem.model.memory import Owner, Sensitivity, now
+from sealmem.storage import sessions
+from sealmem.storage.change import Change
+from sealmem.storage.database import chunks, marks
+from sealmem.storage.tokens import Tokens
+
+
+class Erasure(NamedTuple):
+    forgotten: int
+    keys_destroyed: int
+    tokens_revoked: int
+    surviving: dict[str, int]
+
+
+def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
+    access.require_erase(change.reach, owner)
+    tx, name_of = change.db, change.keyring.name_of
+    names = [owner.session] if owner.session else sessions.opened(change, owner.actor)
+    session_holders = [name_of(Owner(owner.actor, name)) for name in names]
+    forgotten = keys = 0
+    for part in chunks(list({name_of(owner), *session_holders})):
+        held = f"WHERE holder IN ({marks(part)})"
+        ids = [id for (id,) in tx.execute(f"SELECT id FROM memories {held}", part)]
+        change.delete(ids)
+        forgotten += len(ids)
+        tx.execute(f"DELETE FROM versions {held}", part)
+        tx.execute(f"DELETE FROM tombstones {held}", part)
+        keys += len(tx.execute(f"DELETE FROM keys {held} RETURNING id", part))
+    # Also for a session that is not known yet: its first capture may still be on its way.
+    tx.many(
+        """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at) VALUES (?, ?, '', '', 0, ?)
+           ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', erased_at = excluded.erased_at""",
+        [(holder, change.tenant, now()) for holder in session_holders],
+    )
+    return Erasure(forgotten, keys, tokens.revoke_owner(tx, change.tenant, owner), _surviving(change, owner))
+
+
+def _surviving(change: Change, owner: Owner) -> dict[str, int]:
+    sql = """SELECT session, sensitivity, COUNT(*) FROM memories WHERE tenant = ? AND actor = ?
+             AND sensitivity BETWEEN 1 AND 5 GROUP BY session, sensitivity"""
+    counts: Counter[str] = Counter()
+    for session, level, count in change.db.execute(sql, (change.tenant, owner.actor)):
+        if owner.session in ("", session):
+            counts[str(Sensitivity(level))] += count
+    return dict(counts)

@@ -1,0 +1,81 @@
+"""The encryption barrier. Nothing below it sees plaintext.
+
+An envelope is: format (1 byte) | key id (8) | nonce (12) | AES-256-GCM ciphertext and tag (16).
+The format, the key id and the caller's context are the associated data. Nonces are random, which
+is safe for 2**32 envelopes under one key.
+"""
+
+import hmac
+import os
+from functools import cached_property
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from msgspec.msgpack import encode
+
+FORMAT = b"\x01"
+_ID_END, _NONCE_END = 9, 21
+DIGEST_BYTES = 16
+
+
+class Unsealable(Exception):
+    """The envelope was changed or moved, or its key is gone."""
+
+
+def key_id(envelope: bytes) -> bytes:
+    if not isinstance(envelope, bytes) or envelope[:1] != FORMAT:
+        raise Unsealable
+    return envelope[1:_ID_END]
+
+
+def _subkey(secret: bytes, purpose: bytes) -> bytes:
+    return HKDF(SHA256(), length=32, salt=None, info=b"sealmem " + purpose).derive(secret)
+
+
+class Key:
+    """64 random bytes: half seal, and half seed the digests, which so outlive a change of the first."""
+
+    def __init__(self, id: bytes, material: bytes) -> None:
+        self.id = id
+        self._material = material
+        self._header = FORMAT + id
+        self._cipher = AESGCM(material[:32])
+
+    @classmethod
+    def random(cls) -> "Key":
+        return cls(os.urandom(8), os.urandom(64))
+
+    @classmethod
+    def master(cls, secret: bytes) -> "Key":
+        return cls(_subkey(secret, b"master id")[:8], _subkey(secret, b"master") + _subkey(secret, b"seed"))
+
+    def seal(self, plain: bytes, context: tuple[Any, ...]) -> bytes:
+        nonce = os.urandom(_NONCE_END - _ID_END)
+        return self._header + nonce + self._cipher.encrypt(nonce, plain, self._header + encode(context))
+
+    def open(self, envelope: bytes, context: tuple[Any, ...]) -> bytes:
+        try:
+            nonce, associated = envelope[_ID_END:_NONCE_END], envelope[:_ID_END] + encode(context)
+            return self._cipher.decrypt(nonce, envelope[_NONCE_END:], associated)
+        except (InvalidTag, TypeError, ValueError):
+            raise Unsealable from None
+
+    def wrap(self, key: "Key", *context: Any) -> bytes:
+        return self.seal(key.id + key._material, ("key", *context))
+
+    def unwrap(self, envelope: bytes, *context: Any) -> "Key":
+        plain = self.open(envelope, ("key", *context))
+        return Key(plain[:8], plain[8:])
+
+    @cached_property
+    def _mac(self) -> hmac.HMAC:
+        return hmac.new(_subkey(self._material[32:], b"digest"), digestmod="sha256")
+
+    def digest(self, purpose: str, *parts: Any) -> bytes:
+        """A keyed hash, for finding equal values without storing them."""
+        mac = self._mac.copy()
+        mac.update(encode((purpose, *parts)))
+        return mac.digest()[:DIGEST_BYTES]

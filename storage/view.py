@@ -1,0 +1,181 @@
+"""What one call may read of the store."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from sealmem.auth import access
+from sealmem.auth.access import Reach
+from sealmem.model.errors import damaged, not_found
+from sealmem.model.memory import Label, Memory, Owner, Sensitivity
+from sealmem.storage import rows
+from sealmem.storage.database import Queries, Row, chunks, marks
+from sealmem.storage.faults import Faults
+from sealmem.storage.keyring import Keyring
+from sealmem.storage.rows import COLUMNS
+from sealmem.storage.sealing import Key, Unsealable, key_id
+
+# The audience of an admin who asks for all owners.
+EVERYONE = b""
+MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
+_PAGE = 2000
+
+
+class View:
+    """Reads for one principal. Each memory must pass the access rule and storage's own owner check."""
+
+    def __init__(self, db: Queries, keyring: Keyring, faults: Faults, reach: Reach) -> None:
+        who = reach.principal
+        access.require_kind(who, operator=False)
+        if reach.all_owners:
+            access.require_admin(who, "all_owners")
+        self.db = db
+        self.keyring = keyring
+        self.faults = faults
+        self.reach = reach
+        self.tenant = keyring.tenant
+        owners = [Owner()]
+        if who.actor and who.rights.clearance >= Sensitivity.PERSONAL:
+            owners.append(Owner(who.actor))
+        if who.actor and who.session and who.rights.clearance >= Sensitivity.PRIVATE:
+            owners.append(Owner(who.actor, who.session))
+        # Widest first, which is also the order in which their indexes are locked.
+        self.audiences = [EVERYONE] if reach.all_owners else [keyring.name_of(owner) for owner in owners]
+        self._keys: dict[bytes, Key] = {}
+        self._holders: dict[Owner, Key | None] = {}
+
+    def get(self, id: str) -> Memory:
+        found = self._open_all(self._by_ids([id]), strict=True)
+        if not found:
+            raise not_found(id)
+        return found[0]
+
+    def get_many(self, ids: Iterable[str]) -> dict[str, Memory]:
+        """Those of `ids` that are readable and sound."""
+        return {memory.id: memory for memory in self._open_all(self._by_ids(ids), strict=False)}
+
+    def history(self, memory: Memory) -> list[Memory]:
+        """The earlier versions that the caller may read, newest first."""
+        older = self.db.execute(f"SELECT {COLUMNS} FROM versions WHERE id = ? ORDER BY version DESC", (memory.id,))
+        return self._open_all(older, strict=True)
+
+    def by_key(self, label: Label, name: str) -> Memory | None:
+        return next((m for m in self.with_keys(label, [name]) if m.label.same_scope(label)), None)
+
+    def with_keys(self, label: Label, names: Sequence[str]) -> list[Memory]:
+        """The actor's memories of these names under the label's sealing key, in any layer and space."""
+        if (key := self.holder_key(label.holder)) is None:
+            return []
+        return self._by_digests(label, "lookup", [rows.lookup(key, label.actor, name) for name in names])
+
+    def with_text(self, label: Label, text: str) -> list[Memory]:
+        if (key := self.holder_key(label.holder)) is None:
+            return []
+        found = self._by_digests(label, "fingerprint", [rows.fingerprint(key, label.actor, text)])
+        return [memory for memory in found if memory.label == label]
+
+    def forgotten_keys(self, label: Label, names: Sequence[str]) -> set[str]:
+        """Which of these turns of the label's session were forgotten."""
+        if (key := self.holder_key(label.holder)) is None:
+            return set()
+        sql = "SELECT digest, sensitivity, layer, space FROM tombstones WHERE holder = ?"
+        stones = self.db.execute(sql, (self.keyring.name_of(label.holder),))
+        digests = {digest for digest, *shelf in stones if self.reach.admits(*shelf)}
+        return {name for name in names if digests and rows.lookup(key, label.actor, name) in digests}
+
+    def outward(self, memories: Sequence[Memory]) -> list[Memory]:
+        """The memories as the caller may see them: without links to hidden ones, or others' sessions."""
+        linked = {id for m in memories for id in (*m.sources, m.supersedes, m.superseded_by) if id}
+        readable = self.get_many(linked)
+        shown = []
+        for memory in memories:
+            if linked:
+                memory = replace(
+                    memory,
+                    sources=tuple(id for id in memory.sources if id in readable),
+                    supersedes=memory.supersedes if memory.supersedes in readable else "",
+                    superseded_by=memory.superseded_by if memory.superseded_by in readable else "",
+                )
+            shown.append(memory if self.reach.knows_sessions_of(memory.actor) else replace(memory, session=""))
+        return shown
+
+    def revision(self) -> int:
+        [(revision,)] = self.db.execute("SELECT revision FROM tenants WHERE name = ?", (self.tenant,))
+        return int(revision)
+
+    def removed_since(self, audience: bytes, revision: int) -> list[str]:
+        sql = "SELECT id, audience FROM removals WHERE tenant = ? AND revision > ?"
+        return [id for id, left in self.db.execute(sql, (self.tenant, revision)) if audience in (EVERYONE, left)]
+
+    def changed_since(self, audience: bytes, revision: int) -> Iterator[list[Memory]]:
+        """All that one of the caller's audiences holds, whatever its layers and clearance.
+
+        This feeds an index that the audience shares. An index gives back only ids, which go
+        through `get_many`.
+        """
+        for page in self.pages(audience, revision):
+            yield [memory for memory in map(self.try_unseal, page) if memory]
+
+    def pages(self, audience: bytes, revision: int = 0) -> Iterator[list[Row]]:
+        if audience not in self.audiences:
+            raise PermissionError("the audience is not this view's")
+        column, value = ("tenant", self.tenant) if audience == EVERYONE else ("audience", audience)
+        sql = f"""SELECT {COLUMNS}, revision FROM memories WHERE {column} = ? AND (revision, id) > (?, ?)
+                  ORDER BY revision, id LIMIT {_PAGE}"""
+        after = (revision + 1, "")
+        while page := self.db.execute(sql, (value, *after)):
+            yield page
+            if len(page) < _PAGE:
+                return
+            after = (page[-1][-1], page[-1][rows.ID])
+
+    def holder_key(self, holder: Owner) -> Key | None:
+        if holder not in self._holders:
+            try:
+                self._holders[holder] = self.keyring.find(self.db, holder)
+            except Unsealable:
+                self.faults.record(self.tenant, f"key of {self.keyring.name_of(holder).hex()}")
+                raise damaged("a data key") from None
+        return self._holders[holder]
+
+    def try_unseal(self, row: Row) -> Memory | None:
+        """None if it is damaged. This checks no access, so it is for storage's own use."""
+        try:
+            id = key_id(row[rows.SEALED])
+            if (key := self._keys.get(id)) is None:
+                key = self._keys[id] = self.keyring.by_id(self.db, id)
+            return rows.unseal(row, key)
+        except Unsealable:
+            # An erasure may have taken the key, and the row with it, since the row was read.
+            if self.db.execute("SELECT 1 FROM memories WHERE id = ?", (row[rows.ID],)):
+                self.faults.record(self.tenant, f"memory {row[rows.ID]}")
+            return None
+
+    def claims_readable(self, row: Row) -> bool:
+        try:
+            label = rows.claimed_label(row)
+        except Unsealable:
+            self.faults.record(self.tenant, f"memory {row[rows.ID]}")
+            return False
+        owned = row[rows.TENANT] == self.tenant and (self.reach.all_owners or row[rows.AUDIENCE] in self.audiences)
+        return owned and self.reach.reads(label)
+
+    def _open_all(self, found: Iterable[Row], strict: bool) -> list[Memory]:
+        memories = []
+        for row in filter(self.claims_readable, found):
+            if memory := self.try_unseal(row):
+                memories.append(memory)
+            elif strict:
+                raise damaged(f"the memory {row[rows.ID]}")
+        return memories
+
+    def _by_ids(self, ids: Iterable[str]) -> Iterator[Row]:
+        for part in chunks(list(filter(MEMORY_ID.fullmatch, ids))):
+            yield from self.db.execute(f"SELECT {COLUMNS} FROM memories WHERE id IN ({marks(part)})", part)
+
+    def _by_digests(self, label: Label, column: str, digests: list[bytes]) -> list[Memory]:
+        holder = self.keyring.name_of(label.holder)
+        sql = f"SELECT {COLUMNS} FROM memories WHERE holder = ? AND {column} IN"
+        found = (self.db.execute(f"{sql} ({marks(part)})", (holder, *part)) for part in chunks(digests))
+        return self._open_all((row for part in found for row in part), strict=True)
