@@ -5,8 +5,9 @@ from typing import NamedTuple
 from sealmem.auth.narrowing import allowed
 from sealmem.model.errors import Fault, Reason, quote
 from sealmem.model.memory import CURATED_LAYERS, STANDING_LAYERS, Label, Memory, Owner, Sensitivity
-from sealmem.model.principal import Op, Principal
+from sealmem.model.principal import Op, Principal, Rights
 
+SERVER_ID = "server"
 _WRITING_OPS = frozenset({Op.WRITE, Op.FORGET, Op.BACKFILL, Op.CURATE})
 _ADMIN_OPS = frozenset({Op.ISSUE, Op.AUDIT})
 
@@ -55,6 +56,12 @@ class Reach(NamedTuple):
     def knows_sessions_of(self, actor: str) -> bool:
         """A session's name is its owner's business, even on a shared memory."""
         return self.all_owners or actor == self.principal.actor
+
+
+def server_reach(tenant: str, clearance: Sensitivity) -> Reach:
+    """For the server's own background work. No token resolves to this principal."""
+    who = Principal(id=SERVER_ID, tenant=tenant, actor="", rights=Rights(clearance), created_at=0)
+    return Reach(who, all_owners=True, secret=True)
 
 
 def require(who: Principal, op: Op) -> None:
@@ -170,6 +177,20 @@ def require_session(who: Principal, session: str) -> None:
     """The caller is in this session, or could open it."""
     if session != who.session:
         require_open(who, session)
+
+
+def may_enter(who: Principal, session: str) -> bool:
+    try:
+        require_session(who, session)
+        require_transcript(who, session)
+    except Fault:
+        return False
+    return True
+
+
+def may_echo(who: Principal, label: Label) -> bool:
+    """Whether Write may return what it stored, which after an update is more than it was sent."""
+    return _within(who.rights.ops_allow, Op.READ) and label.sensitivity < Sensitivity.SECRET
 
 
 def require_unlimited(who: Principal, what: str) -> None:

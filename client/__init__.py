@@ -1,1 +1,39 @@
-"""x"""
+"""The Python SDK."""
+
+from sealmem.client.client import Client
+from sealmem.client.errors import Error
+from sealmem.client.types import (
+    Conversation,
+    Forgotten,
+    Hit,
+    Memory,
+    Page,
+    Principal,
+    Receipt,
+    Report,
+    Resumed,
+    Routed,
+    Session,
+    Tenant,
+    Verdict,
+    Written,
+)
+
+__all__ = [
+    "Client",
+    "Conversation",
+    "Error",
+    "Forgotten",
+    "Hit",
+    "Memory",
+    "Page",
+    "Principal",
+    "Receipt",
+    "Report",
+    "Resumed",
+    "Routed",
+    "Session",
+    "Tenant",
+    "Verdict",
+    "Written",
+]

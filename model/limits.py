@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sized
-from functools import lru_cache
 
 from sealmem.model.errors import Fault, Reason, invalid, quote
 from sealmem.model.memory import Memory
@@ -13,6 +12,7 @@ MIB = 1024 * KIB
 TEXT_BYTES = MIB
 KEY_BYTES = KIB
 NAME_BYTES = 256
+REQUEST_ID_BYTES = 128
 QUERY_BYTES = 64 * KIB
 REQUEST_BYTES = 16 * MIB
 # Leaves room under the 4 MiB that gRPC clients accept by default.
@@ -55,7 +55,6 @@ def check_text(what: str, value: str, limit: int) -> None:
     check_size(what, value, limit)
 
 
-@lru_cache(maxsize=1024)
 def check_name(what: str, value: str) -> None:
     """For tenants, actors, sessions and spaces, which are stored in the clear."""
     check_text(what, value, NAME_BYTES)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sealmem.auth import access
 from sealmem.auth.access import Reach
-from sealmem.model.errors import Fault, Reason, not_found
+from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import DAY, Memory, Owner, now
 from sealmem.storage import rows, sessions
 from sealmem.storage.database import Row, Transaction, chunks, marks
@@ -70,6 +70,9 @@ class Change(View):
 
     def supersede(self, old: Memory, successor: Memory) -> None:
         access.require_supersede(self._who, old)
+        if old.superseded_at is not None:
+            what = f"the memory {old.id} is already superseded"
+            raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
         self._rewrite(replace(old, superseded_by=successor.id, superseded_at=now()))
 
     def forget(self, memory: Memory) -> None:
@@ -80,20 +83,28 @@ class Change(View):
             self.db.execute(f"INSERT INTO tombstones {sql}", (memory.id,))
         self.delete([memory.id])
 
-    def forget_damaged(self, id: str) -> None:
+    def forget_if_damaged(self, id: str) -> bool:
         """An admin's way to be rid of a row that cannot be opened, and so cannot be judged."""
         sql = f"SELECT {COLUMNS} FROM memories WHERE id = ? AND tenant = ?"
         found = self.db.execute(sql, (id, self.tenant)) if MEMORY_ID.fullmatch(id) else []
         if not self.reach.all_owners or not found or self.try_unseal(found[0]):
-            raise not_found(id)
+            return False
         access.require_unlimited(self._who, "deleting a damaged row")
         self.delete([id])
+        return True
 
     def delete(self, ids: Sequence[str]) -> None:
         """Remove every trace. This checks no access, so it is for storage's own use."""
         for part in chunks(ids):
             self._unlist(part)
             self.db.execute(f"DELETE FROM versions WHERE id IN ({marks(part)})", part)
+
+    def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
+        label = memory.label
+        clear = (memory.id, self.tenant, self.keyring.name_of(label.audience), model, passages)
+        row = (*clear, self._sealing_key(label.holder).seal(packed, ("vectors", *clear)), self._revision)
+        self.db.execute("DELETE FROM vectors WHERE id = ?", (memory.id,))
+        self.db.execute(f"INSERT INTO vectors ({rows.VECTOR_COLUMNS}, revision) VALUES ({marks(row)})", row)
 
     def recall_request(self, request_id: str, content: bytes) -> Any:
         """The outcome that this request had before, or None."""
@@ -115,7 +126,9 @@ class Change(View):
 
     def _request_digests(self, request_id: str, content: bytes) -> tuple[bytes, bytes]:
         scope = (self._who.actor, self._who.session, request_id)
-        return self.keyring.root.digest("request", *scope), self.keyring.root.digest("content", *scope, content)
+        return self.keyring.root.digest("request", *scope), self.keyring.root.digest(
+            "content", *scope, content
+        )
 
     def _reinstate(self, successor: Memory) -> None:
         """Bring back what another owner wrote, once the memory that hid it goes."""
@@ -129,8 +142,11 @@ class Change(View):
         return memory
 
     def _unlist(self, ids: Sequence[str]) -> None:
+        self.db.execute(f"DELETE FROM vectors WHERE id IN ({marks(ids)})", ids)
         gone = self.db.execute(f"DELETE FROM memories WHERE id IN ({marks(ids)}) RETURNING audience, id", ids)
-        self.db.many("INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, self._revision, *g) for g in gone])
+        self.db.many(
+            "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, self._revision, *g) for g in gone]
+        )
 
     def _row(self, memory: Memory) -> Row:
         return (*rows.seal(memory, self.keyring, self._sealing_key(memory.label.holder)), self._revision)

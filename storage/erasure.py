@@ -34,7 +34,8 @@ def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
         keys += len(tx.execute(f"DELETE FROM keys {held} RETURNING id", part))
     # Also for a session that is not known yet: its first capture may still be on its way.
     tx.many(
-        """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at) VALUES (?, ?, '', '', 0, ?)
+        """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
+           VALUES (?, ?, '', '', 0, ?)
            ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', erased_at = excluded.erased_at""",
         [(holder, change.tenant, now()) for holder in session_holders],
     )

@@ -11,6 +11,7 @@ COLUMNS = (
     "id, tenant, actor, session, sensitivity, layer, space, version, "
     "audience, holder, lookup, fingerprint, sealed"
 )
+VECTOR_COLUMNS = "id, tenant, audience, model, passages, sealed"
 ID, TENANT, ACTOR, SESSION, SENSITIVITY, LAYER, SPACE, VERSION, AUDIENCE, HOLDER = range(10)
 LOOKUP, FINGERPRINT, SEALED = range(10, 13)
 

@@ -70,6 +70,10 @@ class Key:
         plain = self.open(envelope, ("key", *context))
         return Key(plain[:8], plain[8:])
 
+    def child(self, purpose: str) -> "Key":
+        """A key of its own for a busy purpose, so that its nonces do not count against this one."""
+        return Key.master(_subkey(self._material[32:], purpose.encode()))
+
     @cached_property
     def _mac(self) -> hmac.HMAC:
         return hmac.new(_subkey(self._material[32:], b"digest"), digestmod="sha256")

@@ -16,11 +16,13 @@ def register(change: View, owner: Owner) -> None:
     new = change.db.execute(sql, (change.keyring.name_of(owner), change.tenant, *owner, now()))
     if not new and erased(change, owner):
         raise Fault(
-            Reason.SESSION_ERASED, f"the session {quote(owner.session)} was erased", "use another session name"
+            Reason.SESSION_ERASED,
+            f"the session {quote(owner.session)} was erased",
+            "use another session name",
         )
 
 
 def opened(view: View, actor: str) -> dict[str, int]:
     """When each of the actor's sessions was first opened."""
     sql = "SELECT session, opened_at FROM sessions WHERE tenant = ? AND actor = ?"
-    return {session: at for session, at in view.db.execute(sql, (view.tenant, actor))}
+    return dict(view.db.execute(sql, (view.tenant, actor)))

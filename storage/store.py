@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sealmem.auth import tokens
-from sealmem.auth.access import Reach
+from sealmem.auth import access, tokens
+from sealmem.auth.access import SERVER_ID, Reach
 from sealmem.auth.tokens import Grant, Terms
 from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason, damaged, quote
@@ -64,6 +64,7 @@ class Store:
             hint = "give it the master key that it was made with; nothing was changed"
             raise Fault(Reason.CANNOT_START, "the master key does not open this store", hint) from None
         self.tokens = Tokens(self.key, self.faults)
+        self.page_key = self.key.child("page tokens")
 
     def authenticate(self, token: str) -> Principal:
         return self.tokens.authenticate(self.db, token)
@@ -76,10 +77,17 @@ class Store:
         keyring = self.keyring(reach.principal.tenant)
         with self.db.transaction() as tx:
             change = Change(tx, keyring, self.faults, reach)
-            self.tokens.require_live(tx, reach.principal)
+            if reach.principal.id != SERVER_ID:
+                self.tokens.require_live(tx, reach.principal)
             yield change
 
-    def create_tenant(self, name: str, admin: str) -> Grant:
+    def purge(self, tenant: str) -> None:
+        """After an erasure: leave no copy of a destroyed key in this process or the engine's log."""
+        self.keyring(tenant).forget_cached()
+        self.db.purge()
+
+    def create_tenant(self, who: Principal, name: str, admin: str) -> Grant:
+        access.require_kind(who, operator=True)
         limits.check_name("the tenant's name", name)
         limits.check_name("admin", admin)
         grant = tokens.root(name, admin)
@@ -90,7 +98,10 @@ class Store:
 
     def tenants(self) -> dict[str, int]:
         """When each was created."""
-        return {name: created for name, created in self.db.execute("SELECT name, created_at FROM tenants")}
+        return dict(self.db.execute("SELECT name, created_at FROM tenants"))
+
+    def revisions(self) -> dict[str, int]:
+        return dict(self.db.execute("SELECT name, revision FROM tenants"))
 
     def keyring(self, tenant: str) -> Keyring:
         if tenant not in self._keyrings:

@@ -69,6 +69,8 @@ class Tokens:
         return rows[0][0] if rows else ""
 
     def revoke(self, tx: Transaction, who: Principal, id: str, include_issued: bool) -> int:
+        if not id.isprintable():
+            raise access.token_not_found()
         access.require_revoke(who, id in _family(tx, who.tenant, who.id), include_issued)
         if not (ids := _family(tx, who.tenant, id, include_issued)):
             raise access.token_not_found()
@@ -76,7 +78,9 @@ class Tokens:
 
     def revoke_owner(self, tx: Transaction, tenant: str, owner: Owner) -> int:
         """Descendants keep their actor and session, so this needs no cascade."""
-        rows = tx.execute("SELECT id, session FROM tokens WHERE tenant = ? AND actor = ?", (tenant, owner.actor))
+        rows = tx.execute(
+            "SELECT id, session FROM tokens WHERE tenant = ? AND actor = ?", (tenant, owner.actor)
+        )
         return _end(tx, [id for id, session in rows if owner.session in ("", session)])
 
     def live(self, db: Queries, who: Principal, whole_tenant: bool) -> list[Principal]:

@@ -18,7 +18,9 @@ def verify(view: View) -> tuple[int, list[str]]:
             older = [
                 row
                 for ids in chunks([row[rows.ID] for row in current])
-                for row in view.db.execute(f"SELECT {rows.COLUMNS} FROM versions WHERE id IN ({marks(ids)})", ids)
+                for row in view.db.execute(
+                    f"SELECT {rows.COLUMNS} FROM versions WHERE id IN ({marks(ids)})", ids
+                )
                 if _covered(view, row)
             ]
             failed.update(row[rows.ID] for row in current + older if not view.try_unseal(row))

@@ -13,7 +13,7 @@ from sealmem.storage import rows
 from sealmem.storage.database import Queries, Row, chunks, marks
 from sealmem.storage.faults import Faults
 from sealmem.storage.keyring import Keyring
-from sealmem.storage.rows import COLUMNS
+from sealmem.storage.rows import COLUMNS, VECTOR_COLUMNS
 from sealmem.storage.sealing import Key, Unsealable, key_id
 
 # The audience of an admin who asks for all owners.
@@ -57,7 +57,9 @@ class View:
 
     def history(self, memory: Memory) -> list[Memory]:
         """The earlier versions that the caller may read, newest first."""
-        older = self.db.execute(f"SELECT {COLUMNS} FROM versions WHERE id = ? ORDER BY version DESC", (memory.id,))
+        older = self.db.execute(
+            f"SELECT {COLUMNS} FROM versions WHERE id = ? ORDER BY version DESC", (memory.id,)
+        )
         return self._open_all(older, strict=True)
 
     def by_key(self, label: Label, name: str) -> Memory | None:
@@ -97,7 +99,9 @@ class View:
                     supersedes=memory.supersedes if memory.supersedes in readable else "",
                     superseded_by=memory.superseded_by if memory.superseded_by in readable else "",
                 )
-            shown.append(memory if self.reach.knows_sessions_of(memory.actor) else replace(memory, session=""))
+            shown.append(
+                memory if self.reach.knows_sessions_of(memory.actor) else replace(memory, session="")
+            )
         return shown
 
     def revision(self) -> int:
@@ -106,7 +110,9 @@ class View:
 
     def removed_since(self, audience: bytes, revision: int) -> list[str]:
         sql = "SELECT id, audience FROM removals WHERE tenant = ? AND revision > ?"
-        return [id for id, left in self.db.execute(sql, (self.tenant, revision)) if audience in (EVERYONE, left)]
+        return [
+            id for id, left in self.db.execute(sql, (self.tenant, revision)) if audience in (EVERYONE, left)
+        ]
 
     def changed_since(self, audience: bytes, revision: int) -> Iterator[list[Memory]]:
         """All that one of the caller's audiences holds, whatever its layers and clearance.
@@ -117,11 +123,23 @@ class View:
         for page in self.pages(audience, revision):
             yield [memory for memory in map(self.try_unseal, page) if memory]
 
-    def pages(self, audience: bytes, revision: int = 0) -> Iterator[list[Row]]:
+    def vectors_since(self, audience: bytes, revision: int, model: bytes) -> Iterator[tuple[str, int, bytes]]:
+        for page in self.pages(audience, revision, "vectors", VECTOR_COLUMNS):
+            for *clear, sealed, _ in page:
+                id, _, _, made_by, passages = clear
+                try:
+                    if made_by == model:
+                        yield id, passages, self._key_of(sealed).open(sealed, ("vectors", *clear))
+                except Unsealable:
+                    self.faults.record(self.tenant, f"vectors of {id}")
+
+    def pages(
+        self, audience: bytes, revision: int = 0, table: str = "memories", columns: str = COLUMNS
+    ) -> Iterator[list[Row]]:
         if audience not in self.audiences:
             raise PermissionError("the audience is not this view's")
         column, value = ("tenant", self.tenant) if audience == EVERYONE else ("audience", audience)
-        sql = f"""SELECT {COLUMNS}, revision FROM memories WHERE {column} = ? AND (revision, id) > (?, ?)
+        sql = f"""SELECT {columns}, revision FROM {table} WHERE {column} = ? AND (revision, id) > (?, ?)
                   ORDER BY revision, id LIMIT {_PAGE}"""
         after = (revision + 1, "")
         while page := self.db.execute(sql, (value, *after)):
@@ -142,10 +160,7 @@ class View:
     def try_unseal(self, row: Row) -> Memory | None:
         """None if it is damaged. This checks no access, so it is for storage's own use."""
         try:
-            id = key_id(row[rows.SEALED])
-            if (key := self._keys.get(id)) is None:
-                key = self._keys[id] = self.keyring.by_id(self.db, id)
-            return rows.unseal(row, key)
+            return rows.unseal(row, self._key_of(row[rows.SEALED]))
         except Unsealable:
             # An erasure may have taken the key, and the row with it, since the row was read.
             if self.db.execute("SELECT 1 FROM memories WHERE id = ?", (row[rows.ID],)):
@@ -158,8 +173,16 @@ class View:
         except Unsealable:
             self.faults.record(self.tenant, f"memory {row[rows.ID]}")
             return False
-        owned = row[rows.TENANT] == self.tenant and (self.reach.all_owners or row[rows.AUDIENCE] in self.audiences)
+        owned = row[rows.TENANT] == self.tenant and (
+            self.reach.all_owners or row[rows.AUDIENCE] in self.audiences
+        )
         return owned and self.reach.reads(label)
+
+    def _key_of(self, envelope: bytes) -> Key:
+        id = key_id(envelope)
+        if (key := self._keys.get(id)) is None:
+            key = self._keys[id] = self.keyring.by_id(self.db, id)
+        return key
 
     def _open_all(self, found: Iterable[Row], strict: bool) -> list[Memory]:
         memories = []

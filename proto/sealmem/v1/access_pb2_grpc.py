@@ -120,7 +120,7 @@ class AccessServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListSessions(self, request, context):
-        """Lists the caller's sessions that hold a memory it may read. Needs the `read` op.
+        """Lists the sessions that the caller could open, or may read a memory of. Needs the `read` op.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

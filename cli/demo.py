@@ -1,0 +1,53 @@
+"""`sealmem demo`."""
+
+import tempfile
+from pathlib import Path
+
+import typer
+
+from sealmem.cli import output
+from sealmem.client import Client, Error
+
+app = typer.Typer()
+
+NOTES = {
+    "internal": "The launch is on Tuesday 9 March.",
+    "personal": "I want launch updates as short bullet points.",
+    "private": "I will resign the day after the launch.",
+}
+QUESTION = "What about the launch?"
+
+
+@app.command()
+def demo() -> None:
+    """Show, on a throwaway store, what Alice, her other session and Bob each get."""
+    from sealmem.service.server import Server
+    from sealmem.service.settings import Settings
+
+    with tempfile.TemporaryDirectory(prefix="sealmem-demo-") as folder:
+        home = Path(folder)
+        with Server(Settings(home=home, listen="127.0.0.1:0")) as server:
+            with Client(server.address, (home / "token").read_text().strip()) as admin:
+                _tell(admin)
+            stored = b"".join(path.read_bytes() for path in home.glob("sealmem.db*"))
+            readable = sum(text.encode() in stored for text in NOTES.values())
+            output.say(f"\nNotes readable in the {len(stored):,} bytes of the database: {readable}")
+
+
+def _tell(admin: Client) -> None:
+    alice, bob = admin.issue("alice"), admin.issue("bob")
+    chat = alice.session("monday")
+    output.say('Alice writes three notes in her session "monday":\n')
+    written = {level: chat.write(text, sensitivity=level) for level, text in NOTES.items()}
+    output.table(("sensitivity", "text"), NOTES.items())
+    askers = {"Alice, same session": chat, "Alice, other session": alice.session("friday"), "Bob": bob}
+    output.say(f'\nEach of them asks "{QUESTION}":\n')
+    answers = (
+        (who, "\n".join(hit.text for hit in client.route(QUESTION).hits)) for who, client in askers.items()
+    )
+    output.table(("who", "gets"), answers)
+    try:
+        outcome = bob.get(written["private"].id).text
+    except Error as error:
+        outcome = error.code.name
+    output.say(f"\nBob asks for the private note by its id: {outcome}")

@@ -1,0 +1,56 @@
+"""The entry point, and the one place where errors are printed."""
+
+import json
+import os
+import sys
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+from sealmem.cli import access, backfill, demo, maintain, memories, output, serve
+from sealmem.client import Error
+from sealmem.model.errors import Fault
+
+# Typer's own tracebacks would print local variables, which hold tokens and text.
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (serve, demo, memories, backfill, maintain, access):
+    app.add_typer(module.app)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        output.say(installed_version("sealmem"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it.")
+    ] = False,
+) -> None:
+    """Shared memory for AI agents, with real privacy.
+
+    Commands find the server and a token in SEALMEM_HOME, or use SEALMEM_ADDRESS and SEALMEM_TOKEN.
+    """
+
+
+def main() -> None:
+    os.umask(0o077)
+    try:
+        app()
+    except Error as error:
+        _fail(error.reason, error.message, error.hint)
+    except Fault as fault:
+        _fail(fault.reason.name, fault.what, fault.hint)
+    except OSError as error:
+        _fail("SYSTEM_ERROR", str(error), "check the path, its permissions and the free space")
+
+
+def _fail(reason: str, what: str, hint: str) -> None:
+    if "--json" in sys.argv:
+        output.note(json.dumps({"error": what, "reason": reason, "hint": hint}))
+    else:
+        output.note(f"error: {what}\nhint: {hint}")
+    sys.exit(1)

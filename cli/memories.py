@@ -1,0 +1,258 @@
+"""The commands that write, find and forget memories."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+from msgspec.structs import asdict
+from typer import Argument, Option
+
+from sealmem.cli import options, output
+from sealmem.cli.options import Connection, connected, filtered
+from sealmem.client import Hit, Page
+from sealmem.client.errors import invalid
+from sealmem.client.types import Item
+
+app = typer.Typer()
+
+_SHOWN_CHARACTERS = 400
+Space = Annotated[str | None, Option(help="Use this space and the default one.", show_default="every space")]
+Explain = Annotated[bool, Option("--explain", help="Show what each signal added to the score.")]
+
+
+@app.command()
+@connected
+def write(
+    to: Connection,
+    text: Annotated[str | None, Argument(help="What to remember. - reads standard input.")] = None,
+    sensitivity: options.Sensitivity = None,
+    layer: Annotated[str | None, Option(show_default="knowledge")] = None,
+    space: Annotated[str | None, Option(help="A project or namespace.", show_default="default")] = None,
+    key: Annotated[str | None, Option(help="Writing this key again replaces the memory.")] = None,
+    tag: Annotated[list[str] | None, Option(help="Repeatable.")] = None,
+    author: str | None = None,
+    role: str | None = None,
+    importance: Annotated[float | None, Option(help="0 to 1. From 0.7 it is protected.")] = None,
+    confidence: Annotated[float | None, Option(help="0 to 1.")] = None,
+    occurred_at: str | None = None,
+    valid_from: str | None = None,
+    valid_until: str | None = None,
+    applies_when: Annotated[list[str] | None, Option(help="Route only for prompts with this phrase.")] = None,
+    not_when: Annotated[list[str] | None, Option(help="Never route for prompts with this phrase.")] = None,
+    supersedes: Annotated[str | None, Option(help="The id of the memory that this replaces.")] = None,
+    source: Annotated[list[str] | None, Option(help="The id of a memory it was drawn from.")] = None,
+    dedupe: Annotated[bool, Option("--dedupe", help="Do not store the same text twice.")] = False,
+    id: Annotated[str | None, Option(help="Change the given fields of this memory.")] = None,
+    version: Annotated[int, Option(help="Fail unless the memory is at this version.")] = 0,
+    request_id: Annotated[str | None, Option(help="Makes repeating the command safe.")] = None,
+    all_owners: options.AllOwners = False,
+) -> None:
+    """Store a memory, or change one."""
+    given = locals() | {"tags": tag, "sources": source, "text": _stdin() if text == "-" else text}
+    item: Any = {name: given[name] for name in Item.__annotations__ if given[name] is not None}
+    [memory] = to.client().write_many([item], all_owners=all_owners, request_id=request_id)
+    if to.json:
+        return output.as_json(memory)
+    output.say(memory.id)
+    done = (
+        "already stored"
+        if memory.deduped
+        else "stored"
+        if memory.created
+        else f"now at version {memory.version}"
+    )
+    return output.note(f"{done}: {memory.sensitivity}, layer {memory.layer}, space {memory.space}")
+
+
+def _stdin() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").removesuffix("\n")
+    except UnicodeDecodeError:
+        raise invalid("standard input is not UTF-8", "convert it first, as with iconv") from None
+
+
+@app.command()
+@connected
+@filtered
+def read(
+    to: Connection,
+    filter: dict[str, Any],
+    query: Annotated[str | None, Argument(help="What to search for.")] = None,
+    id: Annotated[str | None, Option(help="Get this memory instead.")] = None,
+    key: Annotated[str | None, Option(help="Get by key, within --layer, --space and --sensitivity.")] = None,
+    history: Annotated[bool, Option("--history", help="With --id or --key: every version.")] = False,
+    limit: int = 10,
+    min_score: float = 0,
+    explain: Explain = False,
+    time_zone: options.Zone = "",
+) -> None:
+    """Search, or get one memory."""
+    if [query, id, key].count(None) != 2 or (history and query is not None):
+        raise invalid(
+            "read takes one of a query, --id and --key", "give one; --history goes with the last two"
+        )
+    client = to.client()
+    if query is not None:
+        page = client.read(
+            query, limit=limit, min_score=min_score, explain=explain, time_zone=time_zone, **filter
+        )
+        return _show_page(page, to.json)
+    reach = {name: filter.pop(name) for name in ("include_secret", "all_owners")}
+    scope = {one: _only(filter.pop(many)) for one, many in _SCOPE.items()} if key is not None else {}
+    if any(value not in (None, "") and (value or name == "validity") for name, value in filter.items()):
+        raise invalid("filters do not apply to --id or --key", "leave them out")
+    if key is None:
+        memory = client.get(id or "", **reach)
+    else:
+        memory = client.get_by_key(key, **scope, include_secret=reach["include_secret"])
+    if history:
+        versions = client.history(memory.id, **reach)
+        rows = ((m.version, m.updated_at, m.sensitivity, m.text) for m in versions)
+        return (
+            output.as_json(versions)
+            if to.json
+            else output.table(("version", "stored", "level", "text"), rows)
+        )
+    return output.as_json(memory) if to.json else output.record(asdict(memory))
+
+
+_SCOPE = {"layer": "layers", "space": "spaces", "sensitivity": "sensitivities"}
+
+
+def _only(values: list[str] | None) -> str | None:
+    if values and len(values) > 1:
+        raise invalid("a key lives in one layer, space and sensitivity", "give each once")
+    return values[0] if values else None
+
+
+@app.command("list")
+@connected
+@filtered
+def list_memories(to: Connection, filter: dict[str, Any], limit: int = 20) -> None:
+    """List memories, newest first."""
+    _show_page(to.client().read(limit=limit, **filter), to.json)
+
+
+def _show_page(page: Page, json: bool) -> None:
+    if json:
+        return output.as_json(page)
+    if page.hits:
+        output.table(("id", "text"), map(_hit_row, page.hits))
+    else:
+        output.note("no memories found")
+    if page.expired:
+        output.note(f"{page.expired} expired; --include-expired shows them")
+    if page.semantic == "failed":
+        output.note("the embedder failed, so this search went by words alone")
+    if page.next_page_token and page.total:
+        output.note(f"{page.total} in all; for more, add --page-token {page.next_page_token}")
+    return None
+
+
+def _hit_row(hit: Hit) -> tuple[str, str]:
+    text = hit.excerpt or hit.text
+    if len(text) > _SHOWN_CHARACTERS and not hit.score:
+        text = text[:_SHOWN_CHARACTERS] + "…"
+    speaker = hit.author or hit.role
+    about = [hit.id, f"{hit.occurred_at.date() if hit.occurred_at else ''} {hit.sensitivity} {hit.layer}"]
+    about += [f"score {hit.score:.2f}"] * bool(hit.score) + [hit.state] * (hit.state != "current")
+    shares = ", ".join(
+        f"{name} {share:+.2f}" for name, share in sorted(hit.signals.items(), key=lambda s: -s[1])
+    )
+    return "\n".join(about), f"{speaker}: " * bool(speaker) + text + f"\n({shares})" * bool(shares)
+
+
+@app.command()
+@connected
+def route(
+    to: Connection,
+    prompt: Annotated[str, Argument(help="What the person typed.")],
+    space: Space = None,
+    limit: int = 8,
+    budget: Annotated[int, Option(help="The most bytes in the block.")] = 4096,
+    gate: Annotated[str, Option(help="off, smart or judge.")] = "smart",
+    exclude: Annotated[list[str] | None, Option(help="An id to skip. Repeatable.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show the verdict on each candidate.")] = False,
+    time_zone: options.Zone = "",
+) -> None:
+    """Print the block of memories that a prompt would get."""
+    routed = to.client().route(
+        prompt,
+        space=space,
+        limit=limit,
+        budget_bytes=budget,
+        gate=gate,
+        exclude_ids=exclude,
+        explain=explain,
+        time_zone=time_zone,
+    )
+    if to.json:
+        return output.as_json(routed)
+    if explain and routed.verdicts:
+        rows = ((v.id, v.decision, v.reason, v.score, v.coverage) for v in routed.verdicts)
+        output.table(("id", "decision", "reason", "score", "coverage"), rows)
+    if routed.context:
+        return output.say(routed.context.rstrip())
+    return output.note(
+        "no memory qualifies" if routed.needed else f"no memory is needed ({routed.gate_reason})"
+    )
+
+
+@app.command()
+@connected
+def resume(
+    to: Connection,
+    layers: Annotated[str | None, Option(metavar="A,B", show_default="pinned,persona,profile,manual")] = None,
+    space: Space = None,
+    budget: Annotated[int, Option(help="The most bytes for the layers.")] = 8192,
+    recent: Annotated[int, Option(help="How many of your latest turns to add.")] = 10,
+    recent_budget: Annotated[int, Option(help="The most bytes for those turns.")] = 4096,
+    strict: Annotated[bool, Option("--strict", help="Fail rather than leave anything out.")] = False,
+    time_zone: options.Zone = "",
+) -> None:
+    """Print what a new session would start with."""
+    resumed = to.client().resume(
+        layers=options.names(layers),
+        space=space,
+        budget_bytes=budget,
+        recent_turns=recent,
+        recent_budget_bytes=recent_budget,
+        strict=strict,
+        time_zone=time_zone,
+    )
+    if to.json:
+        return output.as_json(resumed)
+    for layer, count in sorted(resumed.omitted.items()):
+        output.note(f"{count} in {layer} did not fit the budget")
+    return output.say(resumed.context.rstrip()) if resumed.context else output.note("nothing to resume with")
+
+
+@app.command()
+@connected
+def forget(
+    to: Connection,
+    ids: Annotated[list[str] | None, Argument(help="The memories to forget.")] = None,
+    override: Annotated[bool, Option("--override", help="Forget protected memories too.")] = False,
+    erase_session: Annotated[str | None, Option(help="Destroy this session's keys and memories.")] = None,
+    erase_actor: Annotated[str | None, Option(help="Destroy this actor's keys, memories and tokens.")] = None,
+    owner: Annotated[str | None, Option(help="Whose session to erase, with --all-owners.")] = None,
+    all_owners: options.AllOwners = False,
+    yes: options.Yes = False,
+) -> None:
+    """Forget memories, or erase a session or an actor."""
+    if sum(map(bool, (ids, erase_session, erase_actor))) != 1 or (owner and not erase_session):
+        raise invalid(
+            "forget takes one of: ids, --erase-session, --erase-actor", "name exactly what should go"
+        )
+    client = to.client()
+    if erase_session:
+        output.confirm(f'Erase the session "{erase_session}" for good?', yes)
+        result = client.erase_session(erase_session, actor=owner, all_owners=all_owners)
+    elif erase_actor:
+        output.confirm(f'Erase "{erase_actor}", with all their sessions and tokens, for good?', yes)
+        result = client.erase_actor(erase_actor, all_owners=all_owners)
+    else:
+        result = client.forget(*ids or (), override=override, all_owners=all_owners)
+    if to.json:
+        return output.as_json(result)
+    return output.record({"forgotten": result.forgotten} if ids else asdict(result))

@@ -1,0 +1,147 @@
+"""Groups of options that several commands share."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+from typer import Option
+
+from sealmem.client import Client, discovery
+from sealmem.model.principal import FIELDS, Kind
+
+F = TypeVar("F", bound=Callable[..., Any])
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+Home = Annotated[
+    Path | None, Option(help="The server's folder.", envvar="SEALMEM_HOME", show_default="~/.sealmem")
+]
+AllOwners = Annotated[bool, Option("--all-owners", help="For an admin: reach every owner's.")]
+Secret = Annotated[bool, Option("--include-secret", help="Return secret memories too.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+Zone = Annotated[str, Option(help="The IANA zone for dates.", envvar="SEALMEM_TIME_ZONE", show_default="UTC")]
+Sensitivity = Annotated[
+    str | None, Option(help="public, internal, personal, private or secret.", show_default="personal")
+]
+
+
+def group(name: str, make: Callable[..., Any]) -> Callable[[F], F]:
+    """Gives a command the parameters of `make` as options, and passes it their result as `name`."""
+    extra = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(make).parameters.values()]
+
+    def decorate(command: F) -> F:
+        @functools.wraps(command)
+        def run(**values: Any) -> Any:
+            made = make(**{p.name: values.pop(p.name) for p in extra})
+            return command(**values, **{name: made})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        wrapper: Any = run
+        wrapper.__signature__ = inspect.Signature([*own, *extra])
+        wrapper.__annotations__ = {p.name: p.annotation for p in (*own, *extra)}
+        return wrapper  # type: ignore[no-any-return]
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class Connection:
+    session: Annotated[str | None, Option(help="Act within this session.", envvar="SEALMEM_SESSION")] = None
+    json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False
+    address: Annotated[str | None, Option(help="The server, as HOST:PORT.", envvar="SEALMEM_ADDRESS")] = None
+    home: Home = None
+    timeout: Annotated[float, Option(help="Seconds to wait for each call.", min=0.001, max=86_400)] = 120
+
+    def unbound(self, operator: bool = False) -> Client:
+        address = self.address or discovery.address(self.home)
+        return Client(address, discovery.token(self.home, operator), timeout=self.timeout)
+
+    def client(self) -> Client:
+        client = self.unbound()
+        if self.session is None or client.whoami().session == self.session:
+            return client
+        return client.session(self.session, ttl=timedelta(hours=1))
+
+
+def names(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _lifetime(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"(\d{1,6})([smhdw])", text)):
+        raise typer.BadParameter("write it like 90s, 15m, 12h, 30d or 2w")
+    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+
+
+def _narrowing(**values: Any) -> dict[str, Any]:
+    return values | {field.name: names(values[field.name]) for field in FIELDS if field.kind is Kind.NAMES}
+
+
+def _narrowing_options() -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "as_unit": Annotated[
+            str | None, Option("--as-unit", "--preset", help="admin, member, agent, reader or branch.")
+        ],
+        "ttl": Annotated[
+            timedelta | None, Option(parser=_lifetime, metavar="30d", help="How long it lasts.")
+        ],
+    }
+    for field in FIELDS:
+        kind: Any = bool | None if field.kind is Kind.FLAG else str | None
+        metavar = {Kind.NAMES: "A,B", Kind.LEVEL: "LEVEL"}.get(field.kind)
+        options[field.name] = Annotated[kind, Option(field.option, help=field.help, metavar=metavar)]
+    return options
+
+
+_narrowing.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _narrowing_options().items()
+    ]
+)
+
+
+def _filter(
+    layer: Annotated[
+        list[str] | None, Option(help="Only this layer. Repeatable, as are the next six.")
+    ] = None,
+    space: Annotated[list[str] | None, Option(help="Only this space.")] = None,
+    sensitivity: Annotated[list[str] | None, Option(help="Only this level.")] = None,
+    tag: Annotated[list[str] | None, Option(help="Only with this tag.")] = None,
+    from_session: Annotated[list[str] | None, Option(help="Only from this session of yours.")] = None,
+    actor: Annotated[list[str] | None, Option(help="Only this owner's.")] = None,
+    author: Annotated[list[str] | None, Option(help="Only this speaker's.")] = None,
+    since: Annotated[str | None, Option(help="Only from this time on.")] = None,
+    until: Annotated[str | None, Option(help="Only before this time.")] = None,
+    include_expired: Annotated[bool, Option("--include-expired", help="Keep expired memories.")] = False,
+    include_superseded: Annotated[bool, Option("--include-superseded", help="Keep superseded ones.")] = False,
+    include_secret: Secret = False,
+    all_owners: AllOwners = False,
+    page_token: Annotated[str, Option(help="Continue from an earlier page.")] = "",
+) -> dict[str, Any]:
+    return {
+        "layers": layer,
+        "spaces": space,
+        "sensitivities": sensitivity,
+        "tags": tag,
+        "sessions": from_session,
+        "actors": actor,
+        "authors": author,
+        "since": since,
+        "until": until,
+        "validity": False if include_expired else None,
+        "include_superseded": include_superseded,
+        "include_secret": include_secret,
+        "all_owners": all_owners,
+        "page_token": page_token,
+    }
+
+
+connected = group("to", Connection)
+narrowing = group("terms", _narrowing)
+filtered = group("filter", _filter)

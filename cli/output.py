@@ -1,0 +1,80 @@
+"""Printing. Stored text is shown as text: it never reaches the terminal as markup or escapes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from sealmem.client.errors import invalid
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# A pipe gets whole lines, for grep.
+_PIPE_WIDTH = 2000
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def say(text: str) -> None:
+    print(safe(text))
+
+
+def note(text: str) -> None:
+    """For the person, not for a pipe."""
+    print(safe(text), file=sys.stderr)
+
+
+def as_json(value: Any) -> None:
+    say(json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "minutes").removesuffix("+00:00")
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {_cell(item)}" for name, item in sorted(value.items()))
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return "" if value is None else str(value)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """An `id` is never wrapped, so that it can be copied."""
+    columns = (Column(header, overflow="fold", no_wrap=header == "id") for header in headers)
+    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headers))
+    for row in rows:
+        grid.add_row(*(Text(safe(_cell(value))) for value in row))
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    with console.capture() as captured:
+        console.print(grid)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def record(values: Mapping[str, Any]) -> None:
+    """One thing's fields, less the empty ones."""
+    table(("", ""), ((name, value) for name, value in values.items() if value not in ("", None, [], {})))
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    try:
+        agreed = typer.confirm(safe(question), err=True)
+    except typer.Abort:
+        agreed = False
+    if not agreed:
+        raise invalid("not confirmed, so nothing was changed", "answer y, or pass --yes")

@@ -1,0 +1,65 @@
+"""`sealmem serve`."""
+
+import gc
+import logging
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from sealmem.cli import options
+from sealmem.client import discovery
+from sealmem.service.settings import DEFAULT_ADDRESS, Settings
+
+app = typer.Typer()
+log = logging.getLogger("sealmem")
+
+
+def _setting(name: str, help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = Option(
+        f"--{name}", help=help, envvar=f"SEALMEM_{name.upper().replace('-', '_')}"
+    )
+    return option
+
+
+@app.command()
+def serve(
+    home: options.Home = None,
+    listen: Annotated[str, _setting("listen", "HOST:PORT, or unix:PATH.")] = DEFAULT_ADDRESS,
+    database: Annotated[str, _setting("database", "A database URL. Default: SQLite, in the home.")] = "",
+    insecure: Annotated[bool, _setting("insecure", "Allow listening beyond loopback without TLS.")] = False,
+    master_key_file: Annotated[
+        Path | None, _setting("master-key-file", "Default: master.key in the home.")
+    ] = None,
+    index_megabytes: Annotated[int, _setting("index-megabytes", "The memory for search indexes.")] = 2048,
+    embedder: Annotated[str, _setting("embedder", "none, local, or an OpenAI-compatible URL.")] = "none",
+    embedder_model: Annotated[str, _setting("embedder-model", "Its name or, for local, a folder.")] = "",
+    send_private: Annotated[
+        bool, _setting("send-private", "Let remote models see private memories.")
+    ] = False,
+    chat_url: Annotated[str, _setting("chat-url", "An OpenAI-compatible URL, for Route's judge.")] = "",
+    chat_model: Annotated[str, _setting("chat-model", "The chat model's name.")] = "",
+) -> None:
+    """Run the service. The first run creates the master key and the first tokens."""
+    settings = Settings(**locals() | {"home": discovery.home(home)})
+    # Imported here, so that the other commands start quickly.
+    from sealmem.service.server import Server
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+    # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
+    # each of those would cost it the default 5 ms.
+    sys.setswitchinterval(0.0002)
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    with Server(settings) as server:
+        # Keeps the collector from walking all that was imported, again and again.
+        gc.freeze()
+        log.info("listening on %s; the admin's token is in %s", server.address, settings.home / "token")
+        stopping.wait()
+        log.info("stopping")

@@ -1,0 +1,319 @@
+"""The client."""
+
+import copy
+import itertools
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Self, TypeVar, Unpack
+from urllib.parse import quote
+
+import grpc
+from msgspec.structs import replace
+
+from sealmem.client import discovery
+from sealmem.client import types as t
+from sealmem.client.convert import build, parse
+from sealmem.client.errors import Error, invalid
+from sealmem.client.transport import Metadata, Transport
+from sealmem.v1 import access_pb2, admin_pb2, memory_pb2, types_pb2
+
+T = TypeVar("T")
+Ttl = timedelta | float | None
+
+_PART_BYTES = 1024 * 1024
+
+
+class Client:
+    """A token's way to a server. It is thread-safe, and the clients made from it share its channel.
+
+    `timeout` bounds a call with all its retries. Only a server that is unreachable or busy is tried
+    again, and writes carry a request id, so none applies twice.
+    """
+
+    def __init__(
+        self, address: str | None = None, token: str | None = None, *, timeout: float = 30, retries: int = 5
+    ) -> None:
+        self._transport = Transport(address or discovery.address(), retries)
+        self.token = discovery.token() if token is None else token
+        self.timeout = timeout
+        # For a client made by `derive`, `session` or `issue`: the fields that were cut down.
+        self.clamped: list[str] = []
+        self._narrowing: Metadata = ()
+
+    @property
+    def address(self) -> str:
+        return self._transport.address
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Memories
+
+    def write(
+        self,
+        text: str,
+        *,
+        dedupe: bool = False,
+        version: int = 0,
+        request_id: str | None = None,
+        **fields: Unpack[t.Fields],
+    ) -> t.Written:
+        item: t.Item = {"text": text, "dedupe": dedupe, "version": version, **fields}
+        return self.write_many([item], request_id=request_id)[0]
+
+    def update(
+        self,
+        id: str,
+        text: str | None = None,
+        *,
+        version: int = 0,
+        all_owners: bool = False,
+        request_id: str | None = None,
+        **fields: Unpack[t.Fields],
+    ) -> t.Written:
+        """Change the fields that are given. A field given as None goes back to its default."""
+        if not id:
+            raise invalid("id is empty", "give the id of the memory to update")
+        item: t.Item = {"id": id, "version": version, **fields}
+        if text is not None:
+            item["text"] = text
+        return self.write_many([item], all_owners=all_owners, request_id=request_id)[0]
+
+    def write_many(
+        self, items: Sequence[t.Item], *, all_owners: bool = False, request_id: str | None = None
+    ) -> list[t.Written]:
+        """All are stored, or none."""
+        values = {"items": map(_item, items), "all_owners": all_owners, "request_id": request_id or _new_id()}
+        results = self._call("Write", build(memory_pb2.WriteRequest, values)).results
+        written = [parse(result, t.Written) for result in results]
+        # The server does not send a secret back.
+        return [
+            w if w.text else replace(w, text=item.get("text", ""))
+            for w, item in zip(written, items, strict=True)
+        ]
+
+    def get(self, id: str, *, include_secret: bool = False, all_owners: bool = False) -> t.Memory:
+        return self._read(id=id, include_secret=include_secret, all_owners=all_owners).hits[0]
+
+    def get_by_key(
+        self,
+        key: str,
+        *,
+        layer: str | None = None,
+        space: str | None = None,
+        sensitivity: str | None = None,
+        include_secret: bool = False,
+    ) -> t.Memory:
+        ref = build(
+            memory_pb2.KeyRef, {"key": key, "layer": layer, "space": space, "sensitivity": sensitivity}
+        )
+        return self._read(key=ref, include_secret=include_secret).hits[0]
+
+    def history(self, id: str, *, include_secret: bool = False, all_owners: bool = False) -> list[t.Memory]:
+        """The versions that this token may read, newest first."""
+        values = {"id": id, "history": True, "include_secret": include_secret, "all_owners": all_owners}
+        return list(self._pages("Read", build(memory_pb2.ReadRequest, values), "hits", t.Memory))
+
+    def read(self, query: str | None = None, *, limit: int = 10, **options: Unpack[t.ReadOptions]) -> t.Page:
+        """One page of a search or, with no query, of a listing."""
+        return self._read(query=query, limit=limit, **options)
+
+    def memories(self, **options: Unpack[t.ReadOptions]) -> Iterator[t.Memory]:
+        """The whole listing, newest first."""
+        return self._pages("Read", _read_request(options), "hits", t.Memory)
+
+    def route(self, prompt: str, **options: Unpack[t.RouteOptions]) -> t.Routed:
+        return parse(
+            self._call("Route", build(memory_pb2.RouteRequest, {"prompt": prompt, **options})), t.Routed
+        )
+
+    def resume(self, **options: Unpack[t.ResumeOptions]) -> t.Resumed:
+        return parse(self._call("Resume", build(memory_pb2.ResumeRequest, options)), t.Resumed)
+
+    def forget(
+        self, *ids: str, override: bool = False, all_owners: bool = False, request_id: str | None = None
+    ) -> t.Forgotten:
+        return self._forget(request_id, ids=ids, override=override, all_owners=all_owners)
+
+    def erase_session(
+        self, session: str, *, actor: str | None = None, all_owners: bool = False
+    ) -> t.Forgotten:
+        """Destroy a session's keys and memories. Its name cannot be used again."""
+        if not session:
+            raise invalid("session is empty", "name the session to erase")
+        return self._forget(None, session=session, actor=actor, all_owners=all_owners)
+
+    def erase_actor(self, actor: str, *, all_owners: bool = False) -> t.Forgotten:
+        """Destroy an actor's keys, sessions, unshared memories and tokens."""
+        return self._forget(None, actor=actor, all_owners=all_owners)
+
+    def maintain(self, task: str, *, apply: bool = False, all_owners: bool = False) -> t.Report:
+        request = build(memory_pb2.MaintainRequest, {"task": task, "apply": apply, "all_owners": all_owners})
+        return parse(self._call("Maintain", request), t.Report)
+
+    def backfill(
+        self,
+        conversations: Sequence[t.Conversation],
+        previews: Sequence[t.Receipt] | None = None,
+        *,
+        timeout: float = 3600,
+    ) -> Iterator[t.Receipt]:
+        """Preview the conversations or, given their previews, store them. Yields a receipt for each."""
+        if previews is not None and len(previews) != len(conversations):
+            raise invalid("there is not one preview for each conversation", "preview them all first")
+        for conversation in conversations:
+            build(memory_pb2.BackfillRequest, {"session": conversation.session})
+        deadline, done = time.monotonic() + timeout, 0
+        for attempt in itertools.count():
+            digests = [preview.digest for preview in previews[done:]] if previews else itertools.repeat(None)
+            parts = itertools.chain.from_iterable(map(_parts, conversations[done:], digests))
+            try:
+                for reply in self._transport.stream(
+                    "Backfill", parts, self._metadata(), deadline - time.monotonic()
+                ):
+                    done += 1
+                    yield parse(reply, t.Receipt)
+                return
+            except Error as error:
+                if not self._transport.pause(error, attempt, deadline):
+                    raise
+
+    # Tokens and sessions
+
+    def whoami(self) -> t.Principal:
+        return parse(self._call("WhoAmI", access_pb2.WhoAmIRequest()).principal, t.Principal)
+
+    def session(self, session: str, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """A client bound to one of this actor's sessions."""
+        return self._grant("OpenSession", access_pb2.OpenSessionRequest, narrowing, session=session, ttl=ttl)
+
+    def derive(self, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """A client with a narrower token, which ends when this one does."""
+        return self._grant("Derive", access_pb2.DeriveRequest, narrowing, ttl=ttl)
+
+    def issue(self, actor: str, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """For an admin: a client with a new token for `actor`."""
+        return self._grant("Issue", access_pb2.IssueRequest, narrowing, actor=actor, ttl=ttl)
+
+    def narrowed(self, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """A client with the same token, each of whose calls asks to be narrowed."""
+        if self._narrowing:
+            raise invalid("this client is already narrowed", "narrow the original once, or use derive")
+        build(types_pb2.Rights, {name: value for name, value in narrowing.items() if name != "as_unit"})
+        other = copy.copy(self)
+        other._narrowing = tuple(
+            (f"sealmem-{name.replace('_', '-')}", _header(value))
+            for name, value in narrowing.items()
+            if value is not None
+        )
+        return other
+
+    def with_token(self, token: str) -> Self:
+        other = copy.copy(self)
+        other.token, other.clamped, other._narrowing = token, [], ()
+        return other
+
+    def revoke(self, token: str, *, include_issued: bool = False) -> int:
+        """End a token, given itself or its id, and all derived from it. Returns how many ended."""
+        values = {"token_id" if token.startswith("t_") else "token": token, "include_issued": include_issued}
+        return int(self._call("Revoke", build(access_pb2.RevokeRequest, values)).revoked)
+
+    def tokens(self, *, all_owners: bool = False) -> list[t.Principal]:
+        request = access_pb2.ListTokensRequest(all_owners=all_owners)
+        return list(self._pages("ListTokens", request, "tokens", t.Principal))
+
+    def sessions(self, *, all_owners: bool = False) -> list[t.Session]:
+        request = access_pb2.ListSessionsRequest(all_owners=all_owners)
+        return list(self._pages("ListSessions", request, "sessions", t.Session))
+
+    # For the operator's token
+
+    def create_tenant(self, name: str, *, admin: str | None = None) -> Self:
+        """A client for the new tenant's first admin."""
+        request = build(admin_pb2.CreateTenantRequest, {"name": name, "admin": admin})
+        return self.with_token(self._call("CreateTenant", request).grant.token)
+
+    def tenants(self) -> list[t.Tenant]:
+        return list(self._pages("ListTenants", admin_pb2.ListTenantsRequest(), "tenants", t.Tenant))
+
+    def _metadata(self) -> Metadata:
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise Error(
+                grpc.StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", "this is not a token", "copy it again"
+            )
+        return (("authorization", f"Bearer {self.token}"), *self._narrowing)
+
+    def _call(self, name: str, request: Any) -> Any:
+        return self._transport.call(name, request, self._metadata(), self.timeout)
+
+    def _read(self, **values: Any) -> t.Page:
+        return parse(self._call("Read", _read_request(values)), t.Page)
+
+    def _forget(self, request_id: str | None, **values: Any) -> t.Forgotten:
+        request = build(memory_pb2.ForgetRequest, {**values, "request_id": request_id or _new_id()})
+        return parse(self._call("Forget", request), t.Forgotten)
+
+    def _grant(self, name: str, request_type: type[Any], narrowing: Mapping[str, Any], **values: Any) -> Self:
+        rights = dict(narrowing)
+        values |= {"as_unit": rights.pop("as_unit", None), "rights": build(types_pb2.Rights, rights)}
+        grant = self._call(name, build(request_type, values)).grant
+        other = self.with_token(grant.token)
+        other.clamped = list(grant.clamped)
+        return other
+
+    def _pages(self, name: str, request: Any, field: str, item_type: type[T]) -> Iterator[T]:
+        request.limit = 200
+        while True:
+            reply = self._call(name, request)
+            yield from (parse(item, item_type) for item in getattr(reply, field))
+            if not reply.next_page_token:
+                return
+            request.page_token = reply.next_page_token
+
+
+def _new_id() -> str:
+    return str(uuid.uuid4())
+
+
+def _item(item: t.Item) -> memory_pb2.WriteItem:
+    fields: dict[str, Any] = dict(item)
+    values = {name: fields.pop(name, None) for name in ("id", "version", "dedupe")}
+    mask = {"paths": list(fields)} if values["id"] else None
+    return build(
+        memory_pb2.WriteItem, {**values, "memory": build(types_pb2.Draft, fields), "update_mask": mask}
+    )
+
+
+def _read_request(options: Mapping[str, Any]) -> memory_pb2.ReadRequest:
+    values = dict(options)
+    conditions = {name: values.pop(name) for name in values.keys() & t.Filter.__annotations__}
+    if conditions and (filter := build(memory_pb2.Filter, conditions)).ListFields():
+        values["filter"] = filter
+    return build(memory_pb2.ReadRequest, values)
+
+
+def _parts(conversation: t.Conversation, digest: str | None) -> Iterator[memory_pb2.BackfillRequest]:
+    part, size = memory_pb2.BackfillRequest(session=conversation.session), 0
+    for turn in conversation.turns:
+        if size >= _PART_BYTES:
+            part.more = True
+            yield part
+            part, size = memory_pb2.BackfillRequest(session=conversation.session), 0
+        part.turns.append(turn)
+        size += turn.ByteSize()
+    part.apply, part.digest = digest is not None, digest or ""
+    yield part
+
+
+def _header(value: Any) -> str:
+    if isinstance(value, str | bool):
+        return quote(str(value).lower(), safe="")
+    return ",".join(quote(name, safe="") for name in value)

@@ -1,0 +1,45 @@
+"""The SDK's one exception."""
+
+from typing import Any
+
+import grpc
+from google.rpc import error_details_pb2
+from grpc_status import rpc_status
+
+_HINTS = {
+    grpc.StatusCode.UNAVAILABLE: "check the address, and that `sealmem serve` is running",
+    grpc.StatusCode.DEADLINE_EXCEEDED: "allow more time; repeat a write with its request_id, as it may be stored",
+    grpc.StatusCode.RESOURCE_EXHAUSTED: "send less at a time, or try again later",
+    grpc.StatusCode.UNIMPLEMENTED: "check that this is a sealmem server, and not an older one",
+}
+
+
+class Error(Exception):
+    """A call failed. `reason` is stable and for programs; `message` and `hint` are for people."""
+
+    def __init__(self, code: grpc.StatusCode, reason: str, message: str, hint: str) -> None:
+        super().__init__(code, reason, message, hint)
+        self.code = code
+        self.reason = reason
+        self.message = message
+        self.hint = hint
+        # Set for a write or forget, which is safe to repeat with it.
+        self.request_id = ""
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.hint}"
+
+
+def invalid(message: str, hint: str) -> Error:
+    """For input that is refused before it is sent."""
+    return Error(grpc.StatusCode.INVALID_ARGUMENT, "INVALID_FIELD", message, hint)
+
+
+def from_rpc(failure: Any, address: str) -> Error:
+    code, text, status = failure.code(), failure.details() or "", rpc_status.from_call(failure)
+    info = error_details_pb2.ErrorInfo()
+    if status and any(detail.Unpack(info) for detail in status.details):
+        hint = info.metadata["hint"]
+        return Error(code, info.reason, text.removesuffix(f"; {hint}"), hint)
+    message = f"no answer from {address} ({text})" if code is grpc.StatusCode.UNAVAILABLE else text
+    return Error(code, code.name, message, _HINTS.get(code, "see the server's log"))

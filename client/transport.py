@@ -1,0 +1,69 @@
+"""One channel to a server, with deadlines and retries."""
+
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import grpc
+
+from sealmem.client.errors import Error, from_rpc
+from sealmem.v1 import access_pb2_grpc, admin_pb2_grpc, memory_pb2_grpc
+
+Metadata = tuple[tuple[str, str], ...]
+
+_OPTIONS = (
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # Otherwise a new client inherits the back-off of an older one to the same address.
+    ("grpc.use_local_subchannel_pool", 1),
+)
+_FIRST_PAUSE = 0.05
+# A repeat would make a second token that nobody holds, or hide the first answer behind an error.
+_NOT_REPEATED = frozenset({"Issue", "CreateTenant"})
+
+
+class Transport:
+    def __init__(self, address: str, retries: int) -> None:
+        self.address = address
+        self._retries = retries
+        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        stubs: tuple[Any, ...] = (
+            memory_pb2_grpc.MemoryServiceStub,
+            access_pb2_grpc.AccessServiceStub,
+            admin_pb2_grpc.AdminServiceStub,
+        )
+        self._methods = {name: method for stub in stubs for name, method in vars(stub(self._channel)).items()}
+
+    def call(self, name: str, request: Any, metadata: Metadata, timeout: float) -> Any:
+        deadline, attempt = time.monotonic() + timeout, 0
+        while True:
+            try:
+                return self._methods[name](request, metadata=metadata, timeout=deadline - time.monotonic())
+            except grpc.RpcError as failure:
+                error = from_rpc(failure, self.address)
+            error.request_id = getattr(request, "request_id", "")
+            if name in _NOT_REPEATED or not self.pause(error, attempt, deadline):
+                raise error
+            attempt += 1
+
+    def stream(self, name: str, requests: Iterator[Any], metadata: Metadata, timeout: float) -> Iterator[Any]:
+        replies = self._methods[name](requests, metadata=metadata, timeout=timeout)
+        try:
+            yield from replies
+        except grpc.RpcError as failure:
+            raise from_rpc(failure, self.address) from None
+        finally:
+            replies.cancel()
+
+    def pause(self, error: Error, attempt: int, deadline: float) -> bool:
+        """Wait before the next attempt. False, at once, if there should be none."""
+        seconds = _FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1.25)
+        passing = error.code is grpc.StatusCode.UNAVAILABLE or error.reason == "TOO_BUSY"
+        if not passing or attempt >= self._retries or time.monotonic() + seconds >= deadline:
+            return False
+        time.sleep(seconds)
+        return True
+
+    def close(self) -> None:
+        self._channel.close()

@@ -1,0 +1,252 @@
+"""What the SDK takes and returns. The proto files describe each field."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple, TypedDict
+
+from msgspec import Struct
+
+from sealmem.v1 import types_pb2
+
+Level = Literal["public", "internal", "personal", "private", "secret"]
+# A datetime with a zone, an ISO 8601 string, or seconds or milliseconds since the epoch.
+When = datetime | str | float
+
+
+class Fields(TypedDict, total=False):
+    """What a writer says about a memory, besides its text. None is the default."""
+
+    key: str | None
+    layer: str | None
+    sensitivity: Level | str | None
+    space: str | None
+    author: str | None
+    role: str | None
+    tags: Sequence[str] | None
+    importance: float | None
+    confidence: float | None
+    occurred_at: When | None
+    valid_from: When | None
+    valid_until: When | None
+    applies_when: Sequence[str] | None
+    not_when: Sequence[str] | None
+    supersedes: str | None
+    sources: Sequence[str] | None
+
+
+class Item(Fields, total=False):
+    """One change in a batch."""
+
+    text: str
+    id: str
+    version: int
+    dedupe: bool
+
+
+class Filter(TypedDict, total=False):
+    layers: Sequence[str] | None
+    spaces: Sequence[str] | None
+    sensitivities: Sequence[Level | str] | None
+    tags: Sequence[str] | None
+    sessions: Sequence[str] | None
+    actors: Sequence[str] | None
+    authors: Sequence[str] | None
+    roles: Sequence[str] | None
+    since: When | None
+    until: When | None
+
+
+class ReadOptions(Filter, total=False):
+    page_token: str
+    min_score: float
+    validity: bool | None
+    include_superseded: bool
+    include_secret: bool
+    all_owners: bool
+    explain: bool
+    time_zone: str
+
+
+class RouteOptions(TypedDict, total=False):
+    space: str | None
+    limit: int | None
+    budget_bytes: int | None
+    exclude_ids: Sequence[str] | None
+    exclude_own_turns: bool
+    gate: Literal["off", "smart", "judge"] | str | None
+    explain: bool
+    time_zone: str
+
+
+class ResumeOptions(TypedDict, total=False):
+    layers: Sequence[str] | None
+    space: str | None
+    budget_bytes: int | None
+    recent_turns: int | None
+    recent_budget_bytes: int | None
+    sessions: Sequence[str] | None
+    strict: bool
+    time_zone: str
+
+
+class Narrowing(TypedDict, total=False):
+    """None inherits. An empty list allows nothing."""
+
+    as_unit: str | None
+    clearance: Level | str | None
+    can_write: bool | None
+    can_admin: bool | None
+    layers_allow: Sequence[str] | None
+    ops_allow: Sequence[str] | None
+    spaces_allow: Sequence[str] | None
+    sessions_read: Sequence[str] | None
+
+
+class Conversation(NamedTuple):
+    """A session to backfill."""
+
+    session: str
+    turns: list[types_pb2.Draft]
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    id: str
+    key: str = ""
+    text: str = ""
+    layer: str = ""
+    sensitivity: str = ""
+    space: str = ""
+    actor: str = ""
+    session: str = ""
+    author: str = ""
+    role: str = ""
+    tags: list[str] = []
+    importance: float = 0.0
+    importance_source: str = ""
+    confidence: float | None = None
+    occurred_at: datetime | None = None
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None
+    applies_when: list[str] = []
+    not_when: list[str] = []
+    supersedes: str = ""
+    superseded_by: str = ""
+    sources: list[str] = []
+    version: int = 0
+    seen: int = 0
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    state: str = ""
+    protected: bool = False
+
+
+class Written(Memory, frozen=True, kw_only=True):
+    created: bool = False
+    deduped: bool = False
+
+
+class Hit(Memory, frozen=True, kw_only=True):
+    score: float = 0.0
+    excerpt: str = ""
+    signals: dict[str, float] = {}
+
+
+class Page(Struct, frozen=True):
+    hits: list[Hit] = []
+    next_page_token: str = ""
+    total: int = 0
+    expired: int = 0
+    semantic: str = ""
+
+
+class Verdict(Struct, frozen=True):
+    id: str
+    decision: str
+    reason: str
+    score: float = 0.0
+    coverage: float = 0.0
+
+
+class Routed(Struct, frozen=True):
+    needed: bool = False
+    gate: str = ""
+    gate_reason: str = ""
+    hits: list[Hit] = []
+    verdicts: list[Verdict] = []
+    context: str = ""
+    semantic: str = ""
+
+
+class Resumed(Struct, frozen=True):
+    memories: list[Memory] = []
+    recent: list[Memory] = []
+    omitted: dict[str, int] = {}
+    context: str = ""
+
+
+class Forgotten(Struct, frozen=True):
+    forgotten: int = 0
+    keys_destroyed: int = 0
+    tokens_revoked: int = 0
+    surviving: dict[str, int] = {}
+
+
+class Report(Struct, frozen=True):
+    examined: int = 0
+    affected: int = 0
+    ids: list[str] = []
+    applied: bool = False
+    layers: dict[str, int] = {}
+    sensitivities: dict[str, int] = {}
+    spaces: dict[str, int] = {}
+    pending: int = 0
+    faults: int = 0
+    embedder: str = ""
+
+
+class Receipt(Struct, frozen=True):
+    session: str
+    digest: str
+    applied: bool = False
+    added: int = 0
+    unchanged: int = 0
+    conflicts: int = 0
+    conflict_keys: list[str] = []
+    forgotten: int = 0
+    erased: bool = False
+
+
+class Rights(Struct, frozen=True):
+    """A list of None allows everything."""
+
+    clearance: str
+    can_write: bool
+    can_admin: bool
+    layers_allow: list[str] | None = None
+    ops_allow: list[str] | None = None
+    spaces_allow: list[str] | None = None
+    sessions_read: list[str] | None = None
+
+
+class Principal(Struct, frozen=True, kw_only=True):
+    token_id: str
+    tenant: str
+    actor: str
+    session: str = ""
+    rights: Rights
+    created_at: datetime
+    expires_at: datetime | None = None
+    parent_id: str = ""
+    issuer_id: str = ""
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    actor: str
+    session: str
+    memories: int = 0
+    last_at: datetime
+
+
+class Tenant(Struct, frozen=True):
+    name: str
+    created_at: datetime

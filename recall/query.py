@@ -1,0 +1,36 @@
+"""What ranking needs to know of a query."""
+
+import re
+from datetime import UTC, tzinfo
+from typing import NamedTuple
+
+from sealmem.recall import analysis, dates
+from sealmem.recall.meaning import Meaning
+
+_ASKS_WHEN = re.compile(
+    r"(?i)\b(?:when (?:did|was|were|is|are|do|does|will|has|have)|how long)\b|什么时候|何时|多久"
+)
+_ASKS_ASSISTANT = re.compile(
+    r"(?i)\b(?:did you|you(?:'ve| had| have)? (?:said|told|gave|wrote|made|\w+ed)|your (?:\w+ )?"
+    r"(?:answer|advice|suggestion|recommendation|reply))|你(?:之前|上次|刚才)?(?:说|提|建议|推荐|给|写)"
+)
+
+
+class Query(NamedTuple):
+    terms: list[str]
+    spans: list[tuple[int, int]]
+    # The terms that only name those dates.
+    date_terms: frozenset[str]
+    asks_when: bool
+    # It asks what the assistant said, so the assistant's turns are not held back.
+    asks_assistant: bool
+    meaning: Meaning | None
+
+
+def parse(text: str, now: int, zone: tzinfo = UTC, meaning: Meaning | None = None) -> Query:
+    terms = list(dict.fromkeys(analysis.terms(text)))
+    spans, rest = dates.find(analysis.normalize(text), now, zone)
+    date_terms = frozenset(terms).difference(analysis.content_terms(rest)) if spans else frozenset()
+    return Query(
+        terms, spans, date_terms, bool(_ASKS_WHEN.search(text)), bool(_ASKS_ASSISTANT.search(text)), meaning
+    )

@@ -1,0 +1,185 @@
+"""A search: gather candidates from each partition, score them, and merge."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sealmem.recall import analysis, ranking
+from sealmem.recall.lexical import Lexical, Matches
+from sealmem.recall.partition import Floats, Ints
+from sealmem.recall.query import Query
+from sealmem.recall.selection import Selection
+
+# The best this many by words, by meaning and by date are scored in full, with their neighbours.
+SEEDS = 128
+# A long prompt is about several things. A memory need cover no more than this many rare words of it.
+_COVERED_WORDS = 6
+
+
+class Found(NamedTuple):
+    # In sorting order: recency breaks a tie.
+    score: float
+    occurred_at: int
+    position: int
+    id: str
+    # Which of the memory's passages matched best.
+    passage: int
+    signals: dict[str, float]
+    # The share of the query that it and the turns around it cover. Only for `judge=True`.
+    coverage: float
+    closeness: float
+
+
+class Results(NamedTuple):
+    found: list[Found]
+    expired: int
+
+
+def search(
+    selections: Sequence[Selection], query: Query, count: int, explain: bool = False, judge: bool = False
+) -> Results:
+    """The best `count`. A larger `count` gives the same ones first, so pages never overlap."""
+    selections = [selection for selection in selections if selection.passages]
+    if not selections:
+        return Results([], 0)
+    lexical = Lexical(selections, query.terms)
+    sources = [_Source(lexical, matches, query) for matches in lexical.matches]
+    sessions = lexical.session_scores()
+    best_words = max(source.best_words for source in sources) or 1
+    best_session = max(float(scores.max()) for scores in sessions) or 1
+    best_closeness = max(source.best_closeness for source in sources)
+    evidence = [
+        ranking.Evidence(source.words, best_words, scores / best_session, source.meaning(best_closeness))
+        for source, scores in zip(sources, sessions, strict=True)
+    ]
+    found: list[Found] = []
+    seeds = SEEDS
+    while len(found) < count and not all(source.exhausted for source in sources):
+        wanted = count - len(found)
+        more = (s.next(seeds, wanted, e, explain, judge) for s, e in zip(sources, evidence, strict=True))
+        found += sorted((one for some in more for one in some), reverse=True)[:wanted]
+        seeds *= 8
+    return Results(found, sum(source.expired for source in sources))
+
+
+def _best(heads: Ints, scores: Floats, count: int) -> Ints:
+    """The `count` highest, and all that tie with them."""
+    return heads if len(heads) <= count else heads[scores >= np.partition(scores, -count)[-count]]
+
+
+class _Source:
+    """One partition's part in a search."""
+
+    def __init__(self, lexical: Lexical, matches: Matches, query: Query) -> None:
+        self._lexical = lexical
+        self._matches = matches
+        self._query = query
+        self._part = part = matches.part
+        self._selection = selection = matches.selection
+        self._by_passage = lexical.scores(matches)
+        self.words = self._by_memory(self._by_passage)
+        heads, self.expired = selection.choose((self.words > 0).nonzero()[0])
+        self._pools = [(heads, self.words[heads])]
+        self.best_words = float(self.words.max())
+        self._closeness: Floats | None = None
+        self.best_closeness = 0.0
+        if query.meaning and part.vectors is not None:
+            self._close_by_passage = (
+                query.meaning.closeness(part.vectors, len(part.ids)) * selection.readable[part.shelf]
+            )
+            self._closeness = self._by_memory(self._close_by_passage)
+            self.best_closeness = float(self._closeness.max())
+            heads, _ = selection.choose((self._closeness >= ranking.RELATED).nonzero()[0])
+            self._pools.append((heads, self._closeness[heads]))
+        if query.spans:
+            within = np.zeros(len(part.ids), np.bool_)
+            for start, end in query.spans:
+                within |= (part.occurred >= start) & (part.occurred < end)
+            heads, _ = selection.choose(np.flatnonzero(within & (part.head == np.arange(len(within)))))
+            # Among those that match no word, the latest come first.
+            self._pools.append((heads, self.words[heads] + part.occurred[heads] * 1e-20))
+        self._scored: Ints | None = None
+        self.exhausted = not any(len(heads) for heads, _ in self._pools)
+
+    def _by_memory(self, by_passage: Floats) -> Floats:
+        """A memory scores as its best passage."""
+        if not self._part.split:
+            return by_passage
+        scores, matched = np.zeros(len(by_passage)), (by_passage > 0).nonzero()[0]
+        np.maximum.at(scores, self._part.head[matched], by_passage[matched])
+        return scores
+
+    def meaning(self, best: float) -> Floats | None:
+        # The best counts in full only if it is close indeed.
+        return None if self._closeness is None else self._closeness / max(best, ranking.CLOSE)
+
+    def next(
+        self, seeds: int, count: int, evidence: ranking.Evidence, explain: bool, judge: bool
+    ) -> list[Found]:
+        """The best `count` among the top `seeds` and their neighbours, less those scored before."""
+        if self.exhausted:
+            return []
+        part = self._part
+        self.exhausted = all(len(heads) <= seeds for heads, _ in self._pools)
+        heads = np.concatenate([_best(heads, scores, seeds) for heads, scores in self._pools])
+        heads = np.sort(np.concatenate((heads, ranking.around(part, heads).ravel())))
+        scored, _ = self._selection.choose(heads[np.append(True, heads[1:] != heads[:-1])])
+        heads = scored if self._scored is None else np.setdiff1d(scored, self._scored, assume_unique=True)
+        self._scored = scored
+        table = ranking.signals(part, heads, self._query, evidence, self._own_coverage(heads))
+        scores = table.sum(axis=0)
+        best = _best(np.arange(len(heads)), scores, count)
+        best = best[
+            np.lexsort((part.position[heads[best]], part.occurred[heads[best]], scores[best]))[-count:]
+        ]
+        heads = heads[best]
+        passages = [self._best_passage(head) for head in heads.tolist()] if part.split else heads.tolist()
+        coverage = (
+            self._coverage(heads, np.array(passages, np.int64)).tolist() if judge else [0.0] * len(best)
+        )
+        return [
+            Found(
+                scores.item(n),
+                part.occurred.item(head),
+                part.position.item(head),
+                part.ids[head],
+                passage - head,
+                {k: v for k, v in zip(ranking.WEIGHTS, table[:, n].tolist(), strict=True) if v}
+                if explain
+                else {},
+                covered,
+                0.0 if self._closeness is None else self._closeness.item(head),
+            )
+            for n, head, passage, covered in zip(
+                best.tolist(), heads.tolist(), passages, coverage, strict=True
+            )
+        ]
+
+    def _best_passage(self, head: int) -> int:
+        scores = self._by_passage if self.words[head] or self._closeness is None else self._close_by_passage
+        return head + int(scores[self._part.passages(head)].argmax())
+
+    def _own_coverage(self, heads: Ints) -> Floats:
+        m, idf = self._matches, self._lexical.idf
+        covered = np.bincount(m.passage, idf.repeat(m.df), len(m.part.ids)).astype(np.float64, copy=False)
+        return self._by_memory(covered)[heads] / (float(idf.sum()) or 1)
+
+    def _coverage(self, heads: Ints, passages: Ints) -> Floats:
+        part, query, lexical = self._part, self._query, self._lexical
+        held = self._matches.holds(np.vstack((passages, ranking.around(part, heads))))
+        # A word in a neighbouring turn counts, but for less.
+        covered = np.maximum(held[:, 0], 0.75 * held[:, 1:].any(axis=1))
+        dated = ranking.nearness(part.occurred[heads], query.spans) if query.spans else 0
+        weights = lexical.idf.copy()
+        for n, term in enumerate(lexical.terms):
+            if term in query.date_terms:
+                covered[n] = np.maximum(covered[n], dated)
+            if term in part.authors:
+                covered[n] = np.maximum(covered[n], np.isin(part.speaker[heads], part.authors[term]))
+            if analysis.unspaced(term):
+                # A word is two characters and their pair. A pair that no memory has mostly spans two words.
+                weights[n] *= 0 if len(term) > 1 and not lexical.df[n] else 1 / 3
+        whole = min(float(weights.sum()), _COVERED_WORDS * np.log(lexical.passages + 1)) or 1
+        share: Floats = np.minimum((covered * weights[:, None]).sum(axis=0) / whole, 1)
+        return share

@@ -1,0 +1,49 @@
+"""Route's ruling on each memory that a search found."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from sealmem.model.memory import Memory, State
+from sealmem.recall import analysis, ranking
+from sealmem.recall.search import Found
+
+ENOUGH_COVERAGE = 0.4
+
+
+class Decision(IntEnum):
+    ACCEPT = 1
+    DEFER = 2
+    REJECT = 3
+
+
+class Verdict(NamedTuple):
+    decision: Decision
+    reason: str
+
+
+ACCEPTED = Verdict(Decision.ACCEPT, "relevant")
+OVER_LIMIT = Verdict(Decision.DEFER, "limit")
+OVER_BUDGET = Verdict(Decision.DEFER, "budget")
+DUPLICATE = Verdict(Decision.REJECT, "duplicate")
+
+
+def _says(prompt_terms: frozenset[str], phrases: tuple[str, ...]) -> bool:
+    """Whether the prompt has every word of one phrase, in any order and inflection."""
+    return any((terms := analysis.terms(phrase)) and prompt_terms.issuperset(terms) for phrase in phrases)
+
+
+def rule(memory: Memory, found: Found, prompt_terms: frozenset[str], now: int) -> Verdict:
+    state = memory.state(now)
+    if state in (State.SUPERSEDED, State.EXPIRED):
+        return Verdict(Decision.REJECT, state.name.lower())
+    if _says(prompt_terms, memory.not_when):
+        return Verdict(Decision.REJECT, "not_when")
+    # The writer's own word that it applies outweighs a low coverage.
+    applies = _says(prompt_terms, memory.applies_when)
+    if not applies and found.coverage < ENOUGH_COVERAGE and found.closeness < ranking.CLOSE:
+        return Verdict(Decision.REJECT, "low_coverage")
+    if state is State.NOT_YET_EFFECTIVE:
+        return Verdict(Decision.DEFER, "not_yet_effective")
+    if memory.applies_when and not applies:
+        return Verdict(Decision.DEFER, "applies_when")
+    return ACCEPTED

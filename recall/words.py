@@ -1,0 +1,58 @@
+"""Word lists for English and Chinese."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = _words("""
+    a about above after again against all also am an and any are as at be because been before being below
+    between both but by can cannot could did do does doing done down during each few for from further had
+    has have having he her here hers herself him himself his how i if in into is it its itself just me
+    might more most must my myself no nor not of off on once only or other our ours ourselves out over own
+    please shall she should so some such than that the their theirs them themselves then there these they
+    this those through to too under until up us very was we were what when where which while who whom
+    whose why will with would you your yours yourself yourselves
+""")
+
+# Particles, pronouns and question words, which say little about a subject.
+STOP_CHARACTERS = frozenset(
+    "的了是我你您他她它们吗呢吧啊呀哦嗯哇啦嘛哈这那在和与也都就很有个么什怎哪些得着把被还又请不一"
+)
+
+# Forms that a stemmer cannot join. Those that are mostly another word (left, saw, found) stay out.
+IRREGULAR = {
+    form: forms[0]
+    for forms in (
+        group.split("/")
+        for group in _words("""
+            become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought
+            catch/caught child/children choose/chose/chosen come/came draw/drew/drawn drink/drank/drunk
+            drive/drove/driven eat/ate/eaten feel/felt fight/fought fly/flew/flown foot/feet
+            forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/goes/went/gone
+            grow/grew/grown hear/heard hide/hid/hidden hold/held keep/kept know/knew/known learn/learnt
+            lose/lost make/made man/men mean/meant meet/met mouse/mice pay/paid ride/rode/ridden run/ran
+            say/said see/seen sell/sold send/sent sing/sang/sung sit/sat sleep/slept speak/spoke/spoken
+            spend/spent stand/stood steal/stole/stolen swim/swam take/took/taken teach/taught tell/told
+            think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke wear/wore/worn
+            win/won woman/women write/wrote/written
+        """)
+    )
+    for form in forms[1:]
+}
+
+# A prompt made of these alone carries the conversation on, and asks nothing of memory.
+SMALL_TALK = _words("""
+    ahead alright awesome bye cheers continue cool correct exactly fine go good goodbye got great haha hello
+    hey hi hmm k keep going lgtm lol looks lot morning much next nice nope now oh ok okay one perfect proceed
+    retry right sorry sounds stop sure thank thanks thx try wait well wow yeah yep yes yup
+""")
+SMALL_TALK_ZH = _words("""
+    好的 好 嗯 哦 噢 行 对 是的 可以 谢谢 多谢 感谢 继续 收到 明白 知道 没问题 你好 您好 再见 不错 辛苦 哈
+""")
+
+# Words that place an event in time, which the answer to "when" tends to have.
+TIME_WORDS = """
+    ago last next recently today tonight tomorrow yesterday week weekend month year
+    monday tuesday wednesday thursday friday saturday sunday 今天 昨天 明天 上周 下周 去年 今年 月 周
+"""

@@ -1,0 +1,93 @@
+"""The Access service: tokens and sessions."""
+
+from collections import Counter
+from typing import Any
+
+from sealmem.auth import access, tokens
+from sealmem.auth.tokens import Grant, Terms
+from sealmem.model.errors import invalid
+from sealmem.model.filter import Filter
+from sealmem.model.memory import Owner
+from sealmem.model.principal import Op
+from sealmem.recall import listing
+from sealmem.service import wire
+from sealmem.service.call import Call
+from sealmem.service.pages import Pages
+from sealmem.storage import sessions
+from sealmem.v1 import access_pb2 as pb
+
+
+def who_am_i(request: pb.WhoAmIRequest, call: Call) -> pb.WhoAmIResponse:
+    return pb.WhoAmIResponse(principal=wire.principal(call.who))
+
+
+def issue(request: pb.IssueRequest, call: Call) -> pb.IssueResponse:
+    return pb.IssueResponse(grant=_keep(tokens.issue(call.who, request.actor, _terms(request)), call))
+
+
+def derive(request: pb.DeriveRequest, call: Call) -> pb.DeriveResponse:
+    return pb.DeriveResponse(grant=_keep(tokens.derive(call.who, _terms(request)), call))
+
+
+def open_session(request: pb.OpenSessionRequest, call: Call) -> pb.OpenSessionResponse:
+    return pb.OpenSessionResponse(
+        grant=_keep(tokens.open_session(call.who, request.session, _terms(request)), call)
+    )
+
+
+def _terms(request: Any) -> Terms:
+    return Terms(request.as_unit, wire.narrowing(request.rights), wire.ttl(request))
+
+
+def _keep(grant: Grant, call: Call) -> pb.Grant:
+    who = grant.principal
+    with call.change() as change:
+        if who.session:
+            sessions.register(change, Owner(who.actor, who.session))
+        call.services.store.tokens.add(change.db, grant)
+    return wire.grant(grant)
+
+
+def revoke(request: pb.RevokeRequest, call: Call) -> pb.RevokeResponse:
+    if not (request.token or request.token_id):
+        raise invalid("no token is named", "give the token or its id")
+    stored = call.services.store.tokens
+    with call.change() as change:
+        id = request.token_id or stored.id_of(change.db, request.token)
+        return pb.RevokeResponse(revoked=stored.revoke(change.db, call.who, id, request.include_issued))
+
+
+def list_tokens(request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:
+    access.require(call.who, Op.AUDIT if request.all_owners else Op.DERIVE)
+    store, pages = call.services.store, Pages(request, call, default=100)
+    live = store.tokens.live(store.db, call.who, request.all_owners)
+    page, token = pages.cut(sorted(live, key=lambda who: (who.created_at, who.id)))
+    return pb.ListTokensResponse(tokens=map(wire.principal, page), next_page_token=token)
+
+
+def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSessionsResponse:
+    if request.all_owners:
+        access.require(call.who, Op.AUDIT)
+    who, view, pages = call.who, call.view(request.all_owners), Pages(request, call, default=100)
+    counts: Counter[Owner] = Counter()
+    latest: dict[Owner, int] = {}
+    with call.services.indexes.select(view, Filter(expired=True, superseded=True)) as selections:
+        for label, count, at in listing.tally(selections):
+            owner = Owner(label.actor, label.session)
+            if (
+                owner.session
+                and view.reach.knows_sessions_of(owner.actor)
+                and view.reach.sees_session(*owner)
+            ):
+                counts[owner] += count
+                latest[owner] = max(at, latest.get(owner, at))
+    # One that holds only private memories is the caller's to see as well, if they could open it.
+    for name, at in sessions.opened(view, who.actor).items():
+        if access.may_enter(who, name):
+            latest.setdefault(Owner(who.actor, name), at)
+    page, token = pages.cut(sorted(latest, key=lambda owner: (-latest[owner], owner)))
+    reply = pb.ListSessionsResponse(next_page_token=token)
+    for owner in page:
+        out = reply.sessions.add(actor=owner.actor, session=owner.session, memories=counts[owner])
+        wire.set_time(out.last_at, latest[owner])
+    return reply

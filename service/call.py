@@ -1,0 +1,50 @@
+"""What a handler is given: the caller, and the ways into the server that are open to them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import grpc
+
+from sealmem.auth import access
+from sealmem.auth.access import Reach
+from sealmem.model.principal import Op, Principal
+from sealmem.recall.indexes import Indexes
+from sealmem.service.chat import Chat
+from sealmem.service.embedding import Embedding
+from sealmem.storage.change import Change
+from sealmem.storage.store import Store
+from sealmem.storage.view import View
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    indexes: Indexes
+    embedding: Embedding | None = None
+    chat: Chat | None = None
+
+
+@dataclass(slots=True)
+class Call:
+    services: Services
+    who: Principal
+    op: Op | None
+    context: grpc.ServicerContext
+
+    def view(self, all_owners: bool = False, secret: bool = False, who: Principal | None = None) -> View:
+        return self.services.store.view(self._reach(who or self.who, all_owners, secret))
+
+    @contextmanager
+    def change(self, all_owners: bool = False, who: Principal | None = None) -> Iterator[Change]:
+        """One transaction. It reaches `secret` memories, so a handler must not return their text."""
+        with self.services.store.change(self._reach(who or self.who, all_owners, secret=True)) as change:
+            yield change
+        if self.services.embedding:
+            self.services.embedding.wake()
+
+    def _reach(self, who: Principal, all_owners: bool, secret: bool) -> Reach:
+        # The interceptor has checked this. A handler that was reached without it still fails closed.
+        if self.op:
+            access.require(who, self.op)
+        return Reach(who, all_owners, secret)

@@ -1,0 +1,59 @@
+"""Forget: memories by id, or a whole session or actor."""
+
+from typing import Any
+
+from sealmem.auth import access
+from sealmem.model import limits
+from sealmem.model.errors import Fault, Reason, invalid
+from sealmem.model.memory import Owner
+from sealmem.service.call import Call
+from sealmem.storage import erasure
+from sealmem.storage.change import Change
+from sealmem.v1.memory_pb2 import ForgetRequest, ForgetResponse
+
+
+def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
+    if bool(request.ids) == bool(request.session or request.actor):
+        raise invalid(
+            "forget takes either ids, or a session or actor to erase", "name exactly what should go"
+        )
+    limits.check_count("ids", request.ids, limits.BATCH)
+    limits.check_size("request_id", request.request_id, limits.REQUEST_ID_BYTES)
+    store, content = call.services.store, b"forget" + request.SerializeToString(deterministic=True)
+    with call.change(request.all_owners) as change:
+        owner = None if request.ids else _owner(request, change)
+        outcome: dict[str, Any] | None = change.recall_request(request.request_id, content)
+        if outcome is None:
+            outcome = (
+                erasure.erase(change, store.tokens, owner)._asdict()
+                if owner
+                else _forget_ids(request, change)
+            )
+            change.note_request(request.request_id, content, outcome)
+    if owner:
+        store.purge(change.tenant)
+        call.services.indexes.drop(change.tenant, [change.keyring.name_of(owner)])
+    return ForgetResponse(**outcome)
+
+
+def _owner(request: ForgetRequest, change: Change) -> Owner:
+    owner = Owner(request.actor or change.reach.principal.actor, request.session)
+    limits.check_name("actor", owner.actor)
+    if owner.session:
+        limits.check_name("session", owner.session)
+    access.require_erase(change.reach, owner)
+    return owner
+
+
+def _forget_ids(request: ForgetRequest, change: Change) -> dict[str, Any]:
+    ids = list(dict.fromkeys(request.ids))
+    for id in ids:
+        if request.all_owners and change.forget_if_damaged(id):
+            continue
+        memory = change.get(id)
+        access.require_owner(change.reach.principal, memory)
+        if memory.protected and not request.override:
+            what = f"the memory {id} is protected (pinned, persona, or importance of 0.7 or more)"
+            raise Fault(Reason.PROTECTED, what, "pass override (--override) to forget it")
+        change.forget(memory)
+    return {"forgotten": len(ids)}

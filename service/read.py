@@ -1,0 +1,112 @@
+"""Read: get by id or key, search, or list."""
+
+import math
+
+from sealmem.auth import access
+from sealmem.model import limits
+from sealmem.model.errors import invalid, not_found
+from sealmem.model.filter import Filter
+from sealmem.model.memory import DEFAULT_LAYER, DEFAULT_SPACE, Label, Memory, Sensitivity, now
+from sealmem.model.principal import Principal
+from sealmem.recall import listing
+from sealmem.recall.excerpt import excerpt
+from sealmem.service import searching, wire
+from sealmem.service.call import Call
+from sealmem.service.pages import Pages
+from sealmem.storage.view import View
+from sealmem.v1.memory_pb2 import KeyRef, ReadRequest, ReadResponse
+
+_GET_ONLY = frozenset({"history"})
+_SEARCH_ONLY = frozenset({"min_score", "explain"})
+_NOT_FOR_GET = _SEARCH_ONLY | {"filter", "validity", "include_superseded"}
+_KINDS = {
+    "id": ("a get", _NOT_FOR_GET),
+    "key": ("a get", _NOT_FOR_GET),
+    "query": ("a search", _GET_ONLY),
+    None: ("a listing", _GET_ONLY | _SEARCH_ONLY),
+}
+
+
+def read(request: ReadRequest, call: Call) -> ReadResponse:
+    target = request.WhichOneof("target")
+    kind, unusable = _KINDS[target]
+    # A condition that is dropped in silence would pass for one that was met.
+    if stray := unusable.intersection(field.name for field, _ in request.ListFields()):
+        raise invalid(f"{min(stray)} does not apply to {kind}", "leave it out")
+    view = call.view(request.all_owners, request.include_secret)
+    pages = Pages(request, call, default=10)
+    if target in ("id", "key"):
+        return _get(request, view, pages)
+    return (_search if target else _list)(request, call, view, _filter(request, call.who), pages)
+
+
+def _filter(request: ReadRequest, who: Principal) -> Filter:
+    expired = request.HasField("validity") and not request.validity
+    filter = wire.filter(request.filter, expired, request.include_superseded)
+    for layer in filter.layers:
+        limits.check_layer(layer)
+        access.require_layer(who, layer)
+    for space in filter.spaces:
+        access.require_space(who, space)
+    for session in filter.sessions:
+        access.require_transcript(who, session)
+    return filter
+
+
+def _get(request: ReadRequest, view: View, pages: Pages) -> ReadResponse:
+    memory = _by_key(request.key, view) if request.HasField("key") else view.get(request.id)
+    versions = [memory, *view.history(memory)] if request.history else [memory]
+    versions = [version for version in versions if not pages.cursor or version.version < pages.offset]
+    reply, room, at = ReadResponse(), searching.Room(), now()
+    for version in view.outward(versions[: pages.size]):
+        if not room.take(version):
+            break
+        wire.set_memory(reply.hits.add().memory, version, at)
+    if len(reply.hits) < len(versions):
+        reply.next_page_token = pages.token(reply.hits[-1].memory.version)
+    return reply
+
+
+def _by_key(ref: KeyRef, view: View) -> Memory:
+    limits.check_text("key", ref.key, limits.KEY_BYTES)
+    who, level = view.reach.principal, wire.sensitivity(ref.sensitivity or Sensitivity.PERSONAL)
+    label = Label(who.actor, who.session, level, ref.layer or DEFAULT_LAYER, ref.space or DEFAULT_SPACE)
+    if (memory := view.by_key(label, ref.key)) is None:
+        raise not_found(ref.key)
+    return memory
+
+
+def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages: Pages) -> ReadResponse:
+    limits.check_text("query", request.query, limits.QUERY_BYTES)
+    if math.isnan(request.min_score):
+        raise invalid("min_score is not a number", "give a number, or 0 for none")
+    zone, end = wire.zone(request.time_zone), pages.offset + pages.size
+    result = searching.run(call, view, request.query, filter, zone, end + 1, request.explain)
+    found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
+    memories = searching.fetch(view, [one.id for one in found[pages.offset : end]])
+    reply, room, at = ReadResponse(expired=result.expired, semantic=result.semantic), searching.Room(), now()
+    for number, one in enumerate(found[pages.offset :], pages.offset):
+        memory = memories.get(one.id)
+        if number == end or (memory and not room.take(memory)):
+            reply.next_page_token = pages.token(number)
+            break
+        if memory:
+            searching.set_hit(
+                reply.hits.add(), memory, one, excerpt(memory.text, one.passage, result.terms), at
+            )
+    return reply
+
+
+def _list(request: ReadRequest, call: Call, view: View, filter: Filter, pages: Pages) -> ReadResponse:
+    with call.services.indexes.select(view, filter, listing=True) as selections:
+        entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
+    memories = searching.fetch(view, [id for _, id in entries[: pages.size]])
+    reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), now()
+    for number, (_, id) in enumerate(entries):
+        memory = memories.get(id)
+        if number == pages.size or (memory and not room.take(memory)):
+            reply.next_page_token = pages.token(*entries[number - 1][0])
+            break
+        if memory:
+            wire.set_memory(reply.hits.add().memory, memory, at)
+    return reply

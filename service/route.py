@@ -1,0 +1,112 @@
+"""Route: whether a prompt needs memory, which memories qualify, and the block that carries them."""
+
+from sealmem.auth import access
+from sealmem.model import limits
+from sealmem.model.errors import invalid
+from sealmem.model.filter import Filter
+from sealmem.model.memory import DEFAULT_SPACE, STANDING_LAYERS, Memory, now
+from sealmem.model.principal import Principal
+from sealmem.recall import gate, packing, verdicts
+from sealmem.recall.excerpt import excerpt
+from sealmem.recall.search import Found
+from sealmem.service import searching, wire
+from sealmem.service.call import Call
+from sealmem.v1 import memory_pb2 as pb
+
+_FEWEST_CANDIDATES = 24
+# In characters. A memory that does not fit at one length is tried at the next.
+_EXCERPTS = (1000, 400, 120)
+
+
+def spaces(who: Principal, named: str) -> frozenset[str]:
+    """A named space comes with the default one. None named is every allowed space."""
+    if not named:
+        return frozenset()
+    limits.check_name("space", named)
+    access.require_space(who, named)
+    return frozenset({named, DEFAULT_SPACE})
+
+
+def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
+    limits.check_text("prompt", request.prompt, limits.QUERY_BYTES)
+    limit = wire.bounded("limit", request.limit, 8, 1, limits.PAGE)
+    budget, zone = wire.budget("budget_bytes", request.budget_bytes, 4096), wire.zone(request.time_zone)
+    view, filter = call.view(), _filter(request, call.who)
+    reply = _gate(request, call)
+    if not reply.needed:
+        return reply
+    count = max(2 * limit, _FEWEST_CANDIDATES)
+    result = searching.run(call, view, request.prompt, filter, zone, count, request.explain, judge=True)
+    memories = searching.fetch(view, [one.id for one in result.found])
+    packer = _Packer(
+        reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
+    )
+    prompt_terms, at = frozenset(result.terms), now()
+    for one in result.found:
+        if memory := memories.get(one.id):
+            verdict = verdicts.rule(memory, one, prompt_terms, at)
+            decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
+            reply.verdicts.add(
+                id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
+            )
+    reply.context, reply.semantic = packer.block.text(), result.semantic
+    return reply
+
+
+def _filter(request: pb.RouteRequest, who: Principal) -> Filter:
+    limits.check_count("exclude_ids", request.exclude_ids, limits.EXCLUDED_IDS)
+    return Filter(
+        spaces=spaces(who, request.space),
+        not_layers=frozenset(STANDING_LAYERS),
+        not_ids=frozenset(request.exclude_ids),
+        not_turns_of=(who.actor, who.session) if request.exclude_own_turns else None,
+        # They are candidates, so that a verdict can say why they are left out.
+        expired=True,
+        superseded=True,
+    )
+
+
+def _gate(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
+    if request.gate not in pb.Gate.values():
+        raise invalid(f"there is no gate {request.gate}", "use off, smart or judge")
+    if request.gate == pb.GATE_OFF:
+        return pb.RouteResponse(needed=True, gate=pb.GATE_OFF, gate_reason="off")
+    needed, reason = gate.smart(request.prompt)
+    if request.gate == pb.GATE_JUDGE:
+        chat = call.services.chat
+        if chat and (judged := chat.needs_memory(request.prompt)) is not None:
+            return pb.RouteResponse(needed=judged, gate=pb.GATE_JUDGE, gate_reason="judged")
+        reason = "judge_failed" if chat else "no_judge"
+    return pb.RouteResponse(needed=needed, gate=pb.GATE_SMART, gate_reason=reason)
+
+
+class _Packer:
+    """Puts the memories that qualify into the reply, while there is room."""
+
+    def __init__(
+        self,
+        reply: pb.RouteResponse,
+        block: packing.Block,
+        room: searching.Room,
+        limit: int,
+        terms: list[str],
+    ) -> None:
+        self.block = block
+        self._reply = reply
+        self._room = room
+        self._limit = limit
+        self._terms = terms
+        self._said: set[tuple[str, str]] = set()
+
+    def add(self, memory: Memory, found: Found) -> verdicts.Verdict:
+        if (memory.author, memory.text) in self._said:
+            return verdicts.DUPLICATE
+        if len(self._reply.hits) == self._limit:
+            return verdicts.OVER_LIMIT
+        for size in _EXCERPTS if self._room.take(memory) else ():
+            text = excerpt(memory.text, found.passage, self._terms, size)
+            if self.block.add(memory, text):
+                self._said.add((memory.author, memory.text))
+                searching.set_hit(self._reply.hits.add(), memory, found, text, now())
+                return verdicts.ACCEPTED
+        return verdicts.OVER_BUDGET

@@ -1,0 +1,74 @@
+"""The search that Read and Route share."""
+
+from datetime import tzinfo
+from typing import NamedTuple
+
+from sealmem.model import limits
+from sealmem.model.filter import Filter
+from sealmem.model.memory import Memory, now
+from sealmem.recall import query, search
+from sealmem.recall.search import Found
+from sealmem.service import wire
+from sealmem.service.call import Call
+from sealmem.storage.view import View
+from sealmem.v1 import memory_pb2 as pb
+
+
+class Searched(NamedTuple):
+    found: list[Found]
+    expired: int
+    terms: list[str]
+    semantic: pb.Semantic
+
+
+def run(
+    call: Call,
+    view: View,
+    text: str,
+    filter: Filter,
+    zone: tzinfo,
+    count: int,
+    explain: bool,
+    judge: bool = False,
+) -> Searched:
+    semantic, model, meaning = pb.SEMANTIC_OFF, None, None
+    if embedding := call.services.embedding:
+        model, meaning = embedding.understand(text) or (None, None)
+        semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
+    parsed = query.parse(text, now(), zone, meaning)
+    with call.services.indexes.select(view, filter, model=model) as selections:
+        return Searched(*search.search(selections, parsed, count, explain, judge), parsed.terms, semantic)
+
+
+def fetch(view: View, ids: list[str]) -> dict[str, Memory]:
+    """The index gives only ids. What the caller gets is read again, and checked again, here."""
+    return {memory.id: memory for memory in view.outward(list(view.get_many(ids).values()))}
+
+
+class Room:
+    """Keeps a reply within what a client accepts."""
+
+    def __init__(self, reserved: int = 0) -> None:
+        self._left = limits.REPLY_BYTES - reserved
+
+    def take(self, memory: Memory) -> bool:
+        """False, with nothing taken, if it might not fit."""
+        phrases = len(memory.tags) + len(memory.applies_when) + len(memory.not_when) + len(memory.sources)
+        names = (
+            len(memory.key) + len(memory.author) + len(memory.role) + len(memory.space) + len(memory.session)
+        )
+        # The text, its excerpt, and a bound on the rest.
+        size = len(memory.text.encode()) + 4 * (min(len(memory.text), 1002) + names + 256) + 260 * phrases
+        if size > self._left:
+            return False
+        self._left -= size
+        return True
+
+
+def set_hit(hit: pb.Hit, memory: Memory, found: Found, excerpt: str, at: int) -> None:
+    wire.set_memory(hit.memory, memory, at)
+    hit.score = found.score
+    if excerpt != memory.text:
+        hit.excerpt = excerpt
+    if found.signals:
+        hit.signals.update(found.signals)

@@ -1,0 +1,131 @@
+"""Assembles a server, starts it and stops it."""
+
+import ipaddress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Self
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from sealmem.model import limits
+from sealmem.model.errors import Fault, Reason
+from sealmem.recall.indexes import Indexes
+from sealmem.recall.local_embedder import DEFAULT_MODEL, LocalEmbedder
+from sealmem.recall.meaning import Model
+from sealmem.recall.remote_embedder import RemoteEmbedder
+from sealmem.service import home
+from sealmem.service.call import Services
+from sealmem.service.chat import Chat
+from sealmem.service.embedding import Embedding
+from sealmem.service.interceptor import WORKERS, Interceptor
+from sealmem.service.rpcs import OPEN_SERVICES, SERVICES
+from sealmem.service.settings import Settings
+
+GRACE_SECONDS = 10
+_OPTIONS = (
+    # Otherwise a second server would share the port in silence.
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+)
+
+
+class Server:
+    """Serving from the moment it is made, until `stop`."""
+
+    def __init__(self, settings: Settings) -> None:
+        _check_exposure(settings)
+        model, chat = _model(settings), _chat(settings)
+        with ExitStack() as undo:
+            store = home.open_store(settings)
+            undo.callback(store.db.close)
+            embedding = Embedding(store, model, settings.send_private) if model else None
+            if embedding:
+                undo.callback(embedding.stop, GRACE_SECONDS)
+            self.services = Services(store, Indexes(settings.index_megabytes * limits.MIB), embedding, chat)
+            self.address = self._listen(settings, undo)
+            for name in home.ADDRESS_FILES:
+                home.write_private(settings.home / name, self.address)
+                undo.callback((settings.home / name).unlink, missing_ok=True)
+            self._undo = undo.pop_all()
+
+    def _listen(self, settings: Settings, undo: ExitStack) -> str:
+        workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
+        server = grpc.server(
+            workers, None, [Interceptor(self.services)], _OPTIONS, maximum_concurrent_rpcs=WORKERS
+        )
+        names = [service.full_name for service in SERVICES]
+        status = health.HealthServicer()
+        for name in ("", *names):
+            status.set(name, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(status, server)
+        reflection.enable_server_reflection([*names, *OPEN_SERVICES], server)
+        try:
+            port = server.add_insecure_port(settings.listen)
+        except RuntimeError:
+            hint = "stop what is using it, or choose another with --listen"
+            raise Fault(Reason.CANNOT_START, f"cannot listen on {settings.listen}", hint) from None
+        server.start()
+        undo.callback(lambda: server.stop(GRACE_SECONDS).wait())
+        undo.callback(status.enter_graceful_shutdown)
+        if settings.listen.startswith("unix:"):
+            return settings.listen
+        host = settings.listen.rpartition(":")[0]
+        return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
+
+    def stop(self) -> None:
+        self._undo.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def _check_exposure(settings: Settings) -> None:
+    if settings.listen.startswith("unix:"):
+        return
+    host, _, port = settings.listen.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise Fault(Reason.CANNOT_START, f"{settings.listen} is not an address", "use HOST:PORT or unix:PATH")
+    try:
+        local = host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        local = False
+    if not local and not settings.insecure:
+        what = f"{settings.listen} is beyond loopback, where tokens and memories would travel in the clear"
+        raise Fault(Reason.CANNOT_START, what, "put a TLS proxy in front and pass --insecure")
+
+
+def _is_url(text: str) -> bool:
+    return text.startswith(("http://", "https://"))
+
+
+def _model(settings: Settings) -> Model | None:
+    if settings.embedder == "none":
+        return None
+    if settings.embedder == "local":
+        return Model(LocalEmbedder(settings.embedder_model or DEFAULT_MODEL))
+    if not _is_url(settings.embedder):
+        raise Fault(
+            Reason.CANNOT_START,
+            "--embedder is not none, local or a URL",
+            "name a model with --embedder-model",
+        )
+    return Model(
+        RemoteEmbedder(
+            settings.embedder, settings.embedder_model or "text-embedding-3-small", settings.embedder_key
+        )
+    )
+
+
+def _chat(settings: Settings) -> Chat | None:
+    if not settings.chat_url and not settings.chat_model:
+        return None
+    if not _is_url(settings.chat_url) or not settings.chat_model:
+        raise Fault(
+            Reason.CANNOT_START, "a chat model needs a URL and a name", "give --chat-url and --chat-model"
+        )
+    return Chat(settings.chat_url, settings.chat_model, settings.chat_key)

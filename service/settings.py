@@ -1,0 +1,30 @@
+"""How a server is set up."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT_ADDRESS = "127.0.0.1:7707"
+
+
+def _from_environment(name: str) -> str:
+    return field(default_factory=lambda: os.environ.get(name, ""), repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    home: Path
+    listen: str = DEFAULT_ADDRESS
+    database: str = field(default="", repr=False)
+    insecure: bool = False
+    master_key_file: Path | None = None
+    index_megabytes: int = 2048
+    embedder: str = "none"
+    embedder_model: str = ""
+    send_private: bool = False
+    chat_url: str = ""
+    chat_model: str = ""
+    # Secrets have no flag, so that they never show in a process list.
+    master_key: str = _from_environment("SEALMEM_MASTER_KEY")
+    embedder_key: str = _from_environment("SEALMEM_EMBEDDER_KEY")
+    chat_key: str = _from_environment("SEALMEM_CHAT_KEY")
