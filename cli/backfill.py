@@ -16,7 +16,7 @@ from sealmem.client import Client, Conversation, Error, Receipt, importers
 
 app = typer.Typer()
 
-_COUNTS = ("added", "unchanged", "conflicts", "forgotten")
+_COUNTS = ("added", "unchanged", "conflicts", "forgotten", "redacted")
 _LISTED_SESSIONS = 20
 
 

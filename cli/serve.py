@@ -45,7 +45,8 @@ def serve(
     chat_model: Annotated[str, _setting("chat-model", "The chat model's name.")] = "",
 ) -> None:
     """Run the service. The first run creates the master key and the first tokens."""
-    settings = Settings(**locals() | {"home": discovery.home(home)})
+    home = discovery.home(home)
+    settings = Settings(**locals())
     # Imported here, so that the other commands start quickly.
     from sealmem.service.server import Server
 

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import grpc
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from sealmem.client import discovery
 from sealmem.client import types as t
@@ -66,7 +66,7 @@ class Client:
         request_id: str | None = None,
         **fields: Unpack[t.Fields],
     ) -> t.Written:
-        item: t.Item = {"text": text, "dedupe": dedupe, "version": version, **fields}
+        item: Any = {"text": text, "dedupe": dedupe, "version": version, **fields}
         return self.write_many([item], request_id=request_id)[0]
 
     def update(
@@ -82,7 +82,7 @@ class Client:
         """Change the fields that are given. A field given as None goes back to its default."""
         if not id:
             raise invalid("id is empty", "give the id of the memory to update")
-        item: t.Item = {"id": id, "version": version, **fields}
+        item: Any = {"id": id, "version": version, **fields}
         if text is not None:
             item["text"] = text
         return self.write_many([item], all_owners=all_owners, request_id=request_id)[0]
@@ -233,6 +233,15 @@ class Client:
     def sessions(self, *, all_owners: bool = False) -> list[t.Session]:
         request = access_pb2.ListSessionsRequest(all_owners=all_owners)
         return list(self._pages("ListSessions", request, "sessions", t.Session))
+
+    def injection(self, session: str | None = None) -> t.Injection:
+        """What a session, by default this token's own, has chosen to be given."""
+        request = build(access_pb2.GetInjectionRequest, {"session": session})
+        return parse(self._call("GetInjection", request).injection, t.Injection)
+
+    def set_injection(self, choice: t.Injection, session: str | None = None) -> None:
+        values = {"session": session, "injection": build(access_pb2.Injection, asdict(choice))}
+        self._call("SetInjection", build(access_pb2.SetInjectionRequest, values))
 
     # For the operator's token
 

@@ -60,7 +60,8 @@ def _writers(descriptor: Descriptor) -> dict[str, Convert | None]:
 
 
 def _writer(field: Any) -> Convert | None:
-    name, one = field.name, None
+    name = field.name
+    one: Convert | None = None
     if field.enum_type:
         one = partial(_enum, name, {word: number for number, word in _enum_words(field).items()})
     elif field.message_type:

@@ -143,6 +143,7 @@ class Memory(Struct, frozen=True, kw_only=True):
 class Written(Memory, frozen=True, kw_only=True):
     created: bool = False
     deduped: bool = False
+    redacted: int = 0
 
 
 class Hit(Memory, frozen=True, kw_only=True):
@@ -214,6 +215,7 @@ class Receipt(Struct, frozen=True):
     conflict_keys: list[str] = []
     forgotten: int = 0
     erased: bool = False
+    redacted: int = 0
 
 
 class Rights(Struct, frozen=True):
@@ -245,6 +247,14 @@ class Session(Struct, frozen=True, kw_only=True):
     session: str
     memories: int = 0
     last_at: datetime
+
+
+class Injection(Struct, frozen=True):
+    """What Resume and Route give a session. `layers` of None is every layer."""
+
+    layers: list[str] | None = None
+    recent: bool = True
+    route: bool = True
 
 
 class Tenant(Struct, frozen=True):

@@ -101,6 +101,7 @@ class _Chunks(dict[str, tuple[str, ...]]):
     """The terms of each run of non-space characters. Most recur, so most text is only looked up."""
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
+        found: tuple[str, ...]
         if chunk.isascii() and chunk.isalnum() and chunk.islower():
             found = () if chunk in STOP_WORDS else (_stem(chunk),)
         else:

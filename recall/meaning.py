@@ -90,7 +90,7 @@ class Model:
             log.warning("the embedder failed, and rests for %d s: %s", self._pause, error)
             raise
         self._pause = 0
-        return np.rint(vectors / lengths * SCALE).astype(np.float32)
+        return np.asarray(np.rint(vectors / lengths * SCALE), np.float32)
 
     def probes(self, urgent: bool = False) -> Vectors:
         if self._probes is None:

@@ -15,6 +15,7 @@ from sealmem.model.memory import TURN_LAYER, Label, Memory, Owner, now
 from sealmem.model.principal import Principal
 from sealmem.service import wire
 from sealmem.service.call import Call
+from sealmem.service.redaction import redact_turn
 from sealmem.service.write import new_memory
 from sealmem.storage import sessions
 from sealmem.storage.view import View
@@ -45,7 +46,8 @@ def backfill(requests: Iterator[BackfillRequest], call: Call) -> Iterator[Backfi
 def _receive(part: BackfillRequest, rest: Iterator[BackfillRequest], caller: Principal) -> _Session:
     limits.check_name("session", part.session)
     access.require_session(caller, part.session)
-    who, turns, content, size, at = replace(caller, session=part.session), [], hashlib.sha256(), 0, now()
+    who, content, size, at = replace(caller, session=part.session), hashlib.sha256(), 0, now()
+    turns: list[Memory] = []
     while True:
         size += part.ByteSize()
         if size > limits.SESSION_BYTES:
@@ -112,13 +114,14 @@ def _sort(view: View, turns: list[Memory], reply: BackfillResponse) -> list[Memo
         texts |= {(_scope(old.label), old.key): old.text for old in view.with_keys(label, keys)}
         forgotten |= view.forgotten_keys(label, keys) if label.turn else set()
     new = []
-    for turn in turns:
+    for turn, redacted in map(redact_turn, turns):
         name = (scopes[turn.label], turn.key)
         if name not in texts and turn.layer == TURN_LAYER and turn.key in forgotten:
             reply.forgotten += 1
         elif name not in texts:
             texts[name] = turn.text
             new.append(turn)
+            reply.redacted += redacted
         elif texts[name] == turn.text:
             reply.unchanged += 1
         else:

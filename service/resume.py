@@ -8,7 +8,7 @@ from sealmem.model.errors import Fault, Reason
 from sealmem.model.filter import Filter
 from sealmem.model.memory import STANDING_LAYERS, TURN_LAYER, Memory, now
 from sealmem.recall import listing, packing
-from sealmem.service import searching, wire
+from sealmem.service import injection, searching, wire
 from sealmem.service.call import Call
 from sealmem.service.route import spaces
 from sealmem.storage.database import chunks
@@ -28,16 +28,18 @@ def resume(request: ResumeRequest, call: Call) -> ResumeResponse:
         packing.Block(packing.RECENT, recent_budget, zone),
     )
     reply, room, at = ResumeResponse(), searching.Room(budget + recent_budget), now()
-    for layer in _layers(request):
-        filter = Filter(layers=frozenset({layer}), spaces=in_spaces, not_yet_effective=False)
-        with call.services.indexes.select(view, filter, listing=True) as selections:
+    choice = injection.chosen(view)
+    for layer in filter(choice.has, _layers(request)):
+        wanted = Filter(layers=frozenset({layer}), spaces=in_spaces, not_yet_effective=False)
+        with call.services.indexes.select(view, wanted, listing=True) as selections:
             ids = listing.most_important(selections)
         before = len(reply.memories)
         for memory in _while_room(view, ids, notes):
             if len(memory.text) < notes.room and room.take(memory) and notes.add(memory, memory.text):
                 wire.set_memory(reply.memories.add(), memory, at)
         _note_omitted(reply, layer, len(ids) - (len(reply.memories) - before))
-    ids, window = _recent(request, call, view, in_spaces), []
+    ids = _recent(request, call, view, in_spaces) if choice.recent and choice.has(TURN_LAYER) else []
+    window = []
     for memory in _while_room(view, ids, turns):
         # The window has no gaps: it ends at the first turn that does not fit.
         if not (room.take(memory) and turns.add(memory, memory.text)):

@@ -9,7 +9,7 @@ from sealmem.model.principal import Principal
 from sealmem.recall import gate, packing, verdicts
 from sealmem.recall.excerpt import excerpt
 from sealmem.recall.search import Found
-from sealmem.service import searching, wire
+from sealmem.service import injection, searching, wire
 from sealmem.service.call import Call
 from sealmem.v1 import memory_pb2 as pb
 
@@ -31,7 +31,11 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     limits.check_text("prompt", request.prompt, limits.QUERY_BYTES)
     limit = wire.bounded("limit", request.limit, 8, 1, limits.PAGE)
     budget, zone = wire.budget("budget_bytes", request.budget_bytes, 4096), wire.zone(request.time_zone)
-    view, filter = call.view(), _filter(request, call.who)
+    view = call.view()
+    choice = injection.chosen(view)
+    filter = _filter(request, call.who, choice.layers or frozenset())
+    if not choice.route or choice.layers == frozenset():
+        return pb.RouteResponse(gate_reason="session_choice")
     reply = _gate(request, call)
     if not reply.needed:
         return reply
@@ -53,9 +57,10 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     return reply
 
 
-def _filter(request: pb.RouteRequest, who: Principal) -> Filter:
+def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) -> Filter:
     limits.check_count("exclude_ids", request.exclude_ids, limits.EXCLUDED_IDS)
     return Filter(
+        layers=layers,
         spaces=spaces(who, request.space),
         not_layers=frozenset(STANDING_LAYERS),
         not_ids=frozenset(request.exclude_ids),

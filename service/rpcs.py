@@ -7,7 +7,7 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.principal import Op
-from sealmem.service import access, admin, backfill, forget, maintain, read, resume, route, write
+from sealmem.service import access, admin, backfill, forget, injection, maintain, read, resume, route, write
 from sealmem.v1 import access_pb2, admin_pb2, memory_pb2
 
 
@@ -34,6 +34,8 @@ RULES: Mapping[str, Rule] = {
     "AccessService.Revoke": Rule(access.revoke),
     "AccessService.ListTokens": Rule(access.list_tokens),
     "AccessService.ListSessions": Rule(access.list_sessions, Op.READ),
+    "AccessService.GetInjection": Rule(injection.get_injection, Op.RESUME),
+    "AccessService.SetInjection": Rule(injection.set_injection, Op.WRITE),
     "AdminService.CreateTenant": Rule(admin.create_tenant, operator=True),
     "AdminService.ListTenants": Rule(admin.list_tenants, operator=True),
 }

@@ -12,6 +12,7 @@ from sealmem.model.memory import TURN_LAYER, Memory, State, now
 from sealmem.model.principal import Op, Principal
 from sealmem.service import wire
 from sealmem.service.call import Call
+from sealmem.service.redaction import redact_turn
 from sealmem.storage.change import Change, new_id
 from sealmem.v1.memory_pb2 import WriteItem, WriteRequest, WriteResponse
 from sealmem.v1.types_pb2 import Draft
@@ -25,6 +26,7 @@ class Written(NamedTuple):
     memory: Memory
     created: bool = False
     deduped: bool = False
+    redacted: int = 0
 
 
 def write(request: WriteRequest, call: Call) -> WriteResponse:
@@ -44,9 +46,7 @@ def write(request: WriteRequest, call: Call) -> WriteResponse:
                 results.append(_update(change, item) if item.id else _create(change, item))
             except Fault as fault:
                 raise fault.at(f"items[{number}]") if len(request.items) > 1 else fault from None
-        change.note_request(
-            request.request_id, content, [(r.memory.id, r.created, r.deduped) for r in results]
-        )
+        change.note_request(request.request_id, content, [(r.memory.id, *r[1:]) for r in results])
         return _reply(results, change, replayed=False)
 
 
@@ -70,7 +70,12 @@ def _create(change: Change, item: WriteItem) -> Written:
             "update_mask needs an id, and version needs an id or a key", "name the memory to change"
         )
     replaced = _predecessor(change, fields) if "supersedes" in fields else None
-    new = new_memory(who, fields, now())
+    new, redacted = redact_turn(new_memory(who, fields, now()))
+    return _store(change, item, new, replaced)._replace(redacted=redacted)
+
+
+def _store(change: Change, item: WriteItem, new: Memory, replaced: Memory | None) -> Written:
+    who = change.reach.principal
     access.require_label(who, new.label)
     _check_sources(change, new.sources)
     old = change.by_key(new.label, new.key) if new.key else None
@@ -78,7 +83,7 @@ def _create(change: Change, item: WriteItem) -> Written:
     if item.dedupe and (same := _same_text(change, new)):
         return Written(change.see_again(same), deduped=True)
     if old:
-        return _upsert(change, old, new, dated="occurred_at" in fields)
+        return _upsert(change, old, new, dated=item.memory.HasField("occurred_at"))
     if replaced:
         change.supersede(replaced, new)
     return Written(change.add([new])[0], created=True)
@@ -112,13 +117,14 @@ def _update(change: Change, item: WriteItem) -> Written:
             raise Fault(Reason.SESSION_REQUIRED, what, f"open the session {quote(old.session)}")
         new = replace(new, session=who.session)
     limits.check_memory(new)
+    new, redacted = redact_turn(new)
     access.require_label(who, old.label)
     access.require_label(who, new.label)
     _check_sources(change, edits.get("sources", ()))
     if new.key and (other := change.by_key(new.label, new.key)) and other.id != new.id:
         what = f"the memory {other.id} already has this key in that layer, space and sensitivity"
         raise Fault(Reason.KEY_EXISTS, what, "forget that one, or change the key as well")
-    return Written(old if new == old else change.update(old, new))
+    return Written(old if new == old else change.update(old, new), redacted=redacted)
 
 
 def _edits(item: WriteItem, old: Memory) -> dict[str, Any]:
@@ -170,10 +176,10 @@ def _check_version(stored: Memory | None, expected: int) -> None:
         raise Fault(Reason.VERSION_CONFLICT, what, "read it again and repeat the change")
 
 
-def _replay(change: Change, id: str, created: bool, deduped: bool) -> Written:
+def _replay(change: Change, id: str, created: bool, deduped: bool, redacted: int) -> Written:
     memory = change.get(id)
     access.require_label(change.reach.principal, memory.label)
-    return Written(memory, created, deduped)
+    return Written(memory, created, deduped, redacted)
 
 
 def _reply(results: list[Written], change: Change, replayed: bool) -> WriteResponse:
@@ -183,11 +189,13 @@ def _reply(results: list[Written], change: Change, replayed: bool) -> WriteRespo
         limits.REPLY_BYTES - limits.BATCH * 2 * limits.KIB,
     )
     for result, memory in zip(results, change.outward([r.memory for r in results]), strict=True):
-        out = reply.results.add(created=result.created, deduped=result.deduped).memory
+        out = reply.results.add(
+            created=result.created, deduped=result.deduped, redacted=result.redacted
+        ).memory
         wire.set_memory(out, memory, at)
         room -= out.ByteSize()
         if room < 0 or not access.may_echo(change.reach.principal, memory.label):
             for field, _ in out.ListFields():
                 if field.name not in ("id", "key", "version", *_SCOPE):
-                    out.ClearField(field.name)  # type: ignore[arg-type]
+                    out.ClearField(field.name)
     return reply

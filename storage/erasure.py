@@ -36,7 +36,8 @@ def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
     tx.many(
         """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
            VALUES (?, ?, '', '', 0, ?)
-           ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', erased_at = excluded.erased_at""",
+           ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', injection = NULL,
+           erased_at = excluded.erased_at""",
         [(holder, change.tenant, now()) for holder in session_holders],
     )
     return Erasure(forgotten, keys, tokens.revoke_owner(tx, change.tenant, owner), _surviving(change, owner))

@@ -1,7 +1,11 @@
 """The register of sessions, which also remembers the erased ones."""
 
+from msgspec import msgpack
+
 from sealmem.model.errors import Fault, Reason, quote
+from sealmem.model.injection import Injection
 from sealmem.model.memory import Owner, now
+from sealmem.storage.sealing import Unsealable
 from sealmem.storage.view import View
 
 
@@ -26,3 +30,23 @@ def opened(view: View, actor: str) -> dict[str, int]:
     """When each of the actor's sessions was first opened."""
     sql = "SELECT session, opened_at FROM sessions WHERE tenant = ? AND actor = ?"
     return dict(view.db.execute(sql, (view.tenant, actor)))
+
+
+def injection(view: View, owner: Owner) -> Injection:
+    holder = view.keyring.name_of(owner)
+    sql = "SELECT injection FROM sessions WHERE holder = ? AND injection IS NOT NULL"
+    if not owner.session or not (found := view.db.execute(sql, (holder,))):
+        return Injection()
+    try:
+        return msgpack.decode(view.keyring.root.open(found[0][0], ("injection", holder)), type=Injection)
+    except Unsealable:
+        view.faults.record(view.tenant, f"session {holder.hex()}")
+        what = "this session's choice of what to inject failed its integrity check"
+        raise Fault(Reason.DAMAGED, what, "set it again") from None
+
+
+def set_injection(change: View, owner: Owner, chosen: Injection) -> None:
+    register(change, owner)
+    holder = change.keyring.name_of(owner)
+    sealed = change.keyring.root.seal(msgpack.encode(chosen), ("injection", holder))
+    change.db.execute("UPDATE sessions SET injection = ? WHERE holder = ?", (sealed, holder))

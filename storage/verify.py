@@ -10,7 +10,7 @@ def verify(view: View) -> tuple[int, list[str]]:
     """How many memories were examined, and the ids of those with a version that fails."""
     # Keys come from their stored rows again, as they would after a restart.
     view.keyring.forget_cached()
-    examined, failed = 0, set()
+    examined, failed = 0, set[str]()
     for audience in view.audiences:
         for page in view.pages(audience):
             current = [row for row in page if _covered(view, row)]

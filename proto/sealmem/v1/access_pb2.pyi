@@ -168,3 +168,39 @@ class ListSessionsResponse(_message.Message):
     sessions: _containers.RepeatedCompositeFieldContainer[Session]
     next_page_token: str
     def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class Injection(_message.Message):
+    __slots__ = ("layers", "recent", "route")
+    LAYERS_FIELD_NUMBER: _ClassVar[int]
+    RECENT_FIELD_NUMBER: _ClassVar[int]
+    ROUTE_FIELD_NUMBER: _ClassVar[int]
+    layers: _types_pb2.Names
+    recent: bool
+    route: bool
+    def __init__(self, layers: _Optional[_Union[_types_pb2.Names, _Mapping]] = ..., recent: _Optional[bool] = ..., route: _Optional[bool] = ...) -> None: ...
+
+class GetInjectionRequest(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    def __init__(self, session: _Optional[str] = ...) -> None: ...
+
+class GetInjectionResponse(_message.Message):
+    __slots__ = ("injection",)
+    INJECTION_FIELD_NUMBER: _ClassVar[int]
+    injection: Injection
+    def __init__(self, injection: _Optional[_Union[Injection, _Mapping]] = ...) -> None: ...
+
+class SetInjectionRequest(_message.Message):
+    __slots__ = ("session", "injection")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    INJECTION_FIELD_NUMBER: _ClassVar[int]
+    session: str
+    injection: Injection
+    def __init__(self, session: _Optional[str] = ..., injection: _Optional[_Union[Injection, _Mapping]] = ...) -> None: ...
+
+class SetInjectionResponse(_message.Message):
+    __slots__ = ("injection",)
+    INJECTION_FIELD_NUMBER: _ClassVar[int]
+    injection: Injection
+    def __init__(self, injection: _Optional[_Union[Injection, _Mapping]] = ...) -> None: ...

@@ -70,6 +70,16 @@ class AccessServiceStub:
                 request_serializer=sealmem_dot_v1_dot_access__pb2.ListSessionsRequest.SerializeToString,
                 response_deserializer=sealmem_dot_v1_dot_access__pb2.ListSessionsResponse.FromString,
                 _registered_method=True)
+        self.GetInjection = channel.unary_unary(
+                '/sealmem.v1.AccessService/GetInjection',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.GetInjectionRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.GetInjectionResponse.FromString,
+                _registered_method=True)
+        self.SetInjection = channel.unary_unary(
+                '/sealmem.v1.AccessService/SetInjection',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.SetInjectionRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.SetInjectionResponse.FromString,
+                _registered_method=True)
 
 
 class AccessServiceServicer:
@@ -126,6 +136,20 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetInjection(self, request, context):
+        """Tells what a session has chosen to be given. Needs the `resume` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetInjection(self, request, context):
+        """Chooses what a session is given. Needs the `write` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccessServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -163,6 +187,16 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.ListSessions,
                     request_deserializer=sealmem_dot_v1_dot_access__pb2.ListSessionsRequest.FromString,
                     response_serializer=sealmem_dot_v1_dot_access__pb2.ListSessionsResponse.SerializeToString,
+            ),
+            'GetInjection': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetInjection,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.GetInjectionRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.GetInjectionResponse.SerializeToString,
+            ),
+            'SetInjection': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetInjection,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.SetInjectionRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.SetInjectionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -355,6 +389,60 @@ class AccessService:
             '/sealmem.v1.AccessService/ListSessions',
             sealmem_dot_v1_dot_access__pb2.ListSessionsRequest.SerializeToString,
             sealmem_dot_v1_dot_access__pb2.ListSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetInjection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/GetInjection',
+            sealmem_dot_v1_dot_access__pb2.GetInjectionRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.GetInjectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetInjection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/SetInjection',
+            sealmem_dot_v1_dot_access__pb2.SetInjectionRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.SetInjectionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -85,14 +85,16 @@ class WriteRequest(_message.Message):
     def __init__(self, items: _Optional[_Iterable[_Union[WriteItem, _Mapping]]] = ..., request_id: _Optional[str] = ..., all_owners: _Optional[bool] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("memory", "created", "deduped")
+    __slots__ = ("memory", "created", "deduped", "redacted")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
     DEDUPED_FIELD_NUMBER: _ClassVar[int]
+    REDACTED_FIELD_NUMBER: _ClassVar[int]
     memory: _types_pb2.Memory
     created: bool
     deduped: bool
-    def __init__(self, memory: _Optional[_Union[_types_pb2.Memory, _Mapping]] = ..., created: _Optional[bool] = ..., deduped: _Optional[bool] = ...) -> None: ...
+    redacted: int
+    def __init__(self, memory: _Optional[_Union[_types_pb2.Memory, _Mapping]] = ..., created: _Optional[bool] = ..., deduped: _Optional[bool] = ..., redacted: _Optional[int] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
     __slots__ = ("results", "replayed")
@@ -401,7 +403,7 @@ class BackfillRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[_types_pb2.Draft, _Mapping]]] = ..., more: _Optional[bool] = ..., apply: _Optional[bool] = ..., digest: _Optional[str] = ...) -> None: ...
 
 class BackfillResponse(_message.Message):
-    __slots__ = ("session", "applied", "digest", "added", "unchanged", "conflicts", "conflict_keys", "forgotten", "sessions_done", "erased")
+    __slots__ = ("session", "applied", "digest", "added", "unchanged", "conflicts", "conflict_keys", "forgotten", "sessions_done", "erased", "redacted")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     APPLIED_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
@@ -412,6 +414,7 @@ class BackfillResponse(_message.Message):
     FORGOTTEN_FIELD_NUMBER: _ClassVar[int]
     SESSIONS_DONE_FIELD_NUMBER: _ClassVar[int]
     ERASED_FIELD_NUMBER: _ClassVar[int]
+    REDACTED_FIELD_NUMBER: _ClassVar[int]
     session: str
     applied: bool
     digest: str
@@ -422,4 +425,5 @@ class BackfillResponse(_message.Message):
     forgotten: int
     sessions_done: int
     erased: bool
-    def __init__(self, session: _Optional[str] = ..., applied: _Optional[bool] = ..., digest: _Optional[str] = ..., added: _Optional[int] = ..., unchanged: _Optional[int] = ..., conflicts: _Optional[int] = ..., conflict_keys: _Optional[_Iterable[str]] = ..., forgotten: _Optional[int] = ..., sessions_done: _Optional[int] = ..., erased: _Optional[bool] = ...) -> None: ...
+    redacted: int
+    def __init__(self, session: _Optional[str] = ..., applied: _Optional[bool] = ..., digest: _Optional[str] = ..., added: _Optional[int] = ..., unchanged: _Optional[int] = ..., conflicts: _Optional[int] = ..., conflict_keys: _Optional[_Iterable[str]] = ..., forgotten: _Optional[int] = ..., sessions_done: _Optional[int] = ..., erased: _Optional[bool] = ..., redacted: _Optional[int] = ...) -> None: ...

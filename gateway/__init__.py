@@ -1,0 +1,1 @@
+"""Other ways in. Each is a gRPC client that passes on its caller's token, and has no rights of its own."""
