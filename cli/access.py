@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sealmem.cli import options, output
 from sealmem.cli.options import Connection, connected, narrowing
-from sealmem.client import Client
+from sealmem.client import Client, discovery
 
 app = typer.Typer()
 token = typer.Typer(help="Issue, narrow, list and revoke tokens.", no_args_is_help=True)
@@ -30,6 +30,16 @@ def whoami(to: Connection) -> None:
         for name, value in asdict(who.rights).items()
     }
     return output.record(asdict(who) | {"rights": None} | rights)
+
+
+@app.command()
+@connected
+def health(to: Connection) -> None:
+    """Exit 0 if the server is serving. It needs no token."""
+    serving = Client(to.address or discovery.address(to.home), "", timeout=to.timeout, retries=0).healthy()
+    status = "serving" if serving else "not serving"
+    output.as_json({"status": status}) if to.json else output.say(status)
+    raise typer.Exit(not serving)
 
 
 @app.command()

@@ -32,6 +32,13 @@ def serve(
     listen: Annotated[str, _setting("listen", "HOST:PORT, or unix:PATH.")] = DEFAULT_ADDRESS,
     database: Annotated[str, _setting("database", "A database URL. Default: SQLite, in the home.")] = "",
     insecure: Annotated[bool, _setting("insecure", "Allow listening beyond loopback without TLS.")] = False,
+    tls_cert: Annotated[
+        Path | None, _setting("tls-cert", "Serve TLS with this PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[Path | None, _setting("tls-key", "The certificate's private key.")] = None,
+    tls_client_ca: Annotated[
+        Path | None, _setting("tls-client-ca", "Require clients signed by this.")
+    ] = None,
     master_key_file: Annotated[
         Path | None, _setting("master-key-file", "Default: master.key in the home.")
     ] = None,
@@ -54,7 +61,7 @@ def serve(
     log.setLevel(logging.INFO)
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.0005)
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())

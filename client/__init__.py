@@ -2,6 +2,7 @@
 
 from sealmem.client.client import Client
 from sealmem.client.errors import Error
+from sealmem.client.transport import Tls
 from sealmem.client.types import (
     Conversation,
     Forgotten,
@@ -36,6 +37,7 @@ __all__ = [
     "Routed",
     "Session",
     "Tenant",
+    "Tls",
     "Verdict",
     "Written",
 ]

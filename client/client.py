@@ -10,13 +10,14 @@ from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import grpc
+from grpc_health.v1 import health_pb2
 from msgspec.structs import asdict, replace
 
 from sealmem.client import discovery
 from sealmem.client import types as t
 from sealmem.client.convert import build, parse
 from sealmem.client.errors import Error, invalid
-from sealmem.client.transport import Metadata, Transport
+from sealmem.client.transport import Metadata, Tls, Transport
 from sealmem.v1 import access_pb2, admin_pb2, memory_pb2, types_pb2
 
 T = TypeVar("T")
@@ -33,9 +34,15 @@ class Client:
     """
 
     def __init__(
-        self, address: str | None = None, token: str | None = None, *, timeout: float = 30, retries: int = 5
+        self,
+        address: str | None = None,
+        token: str | None = None,
+        *,
+        timeout: float = 30,
+        retries: int = 5,
+        tls: Tls | None = None,
     ) -> None:
-        self._transport = Transport(address or discovery.address(), retries)
+        self._transport = Transport(address or discovery.address(), retries, tls or discovery.tls())
         self.token = discovery.token() if token is None else token
         self.timeout = timeout
         # For a client made by `derive`, `session` or `issue`: the fields that were cut down.
@@ -54,6 +61,10 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def healthy(self) -> bool:
+        reply = self._transport.call("Check", health_pb2.HealthCheckRequest(), (), self.timeout)
+        return bool(reply.status == reply.SERVING)
 
     # Memories
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import grpc
 
 from sealmem.client.errors import Error
+from sealmem.client.transport import Tls
 
 
 def home(given: Path | None = None) -> Path:
@@ -20,6 +21,10 @@ def address(folder: Path | None = None) -> str:
 def token(folder: Path | None = None, operator: bool = False) -> str:
     variable, name = ("SEALMEM_OPERATOR_TOKEN", "operator-token") if operator else ("SEALMEM_TOKEN", "token")
     return _find(variable, home(folder) / name, grpc.StatusCode.UNAUTHENTICATED, f"set {variable}")
+
+
+def tls() -> Tls:
+    return Tls(*(os.environ.get(f"SEALMEM_{name}") for name in ("TLS_CA", "CLIENT_CERT", "CLIENT_KEY")))
 
 
 def _find(variable: str, path: Path, code: grpc.StatusCode, hint: str) -> str:

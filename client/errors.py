@@ -7,7 +7,7 @@ from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
 _HINTS = {
-    grpc.StatusCode.UNAVAILABLE: "check the address, and that `sealmem serve` is running",
+    grpc.StatusCode.UNAVAILABLE: "check the address and any TLS files, and that `sealmem serve` is running",
     grpc.StatusCode.DEADLINE_EXCEEDED: "allow more time; a write is safe to repeat with its request_id",
     grpc.StatusCode.RESOURCE_EXHAUSTED: "send less at a time, or try again later",
     grpc.StatusCode.UNIMPLEMENTED: "check that this is a sealmem server, and not an older one",

@@ -3,15 +3,18 @@
 import random
 import time
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import grpc
+from grpc_health.v1 import health_pb2_grpc
 
-from sealmem.client.errors import Error, from_rpc
+from sealmem.client.errors import Error, from_rpc, invalid
 from sealmem.v1 import access_pb2_grpc, admin_pb2_grpc, memory_pb2_grpc
 
 Metadata = tuple[tuple[str, str], ...]
 
+TLS_SCHEME = "tls://"
 _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
@@ -23,15 +26,43 @@ _FIRST_PAUSE = 0.05
 _NOT_REPEATED = frozenset({"Issue", "CreateTenant"})
 
 
+class Tls(NamedTuple):
+    """PEM files for a `tls://` address. With no `ca`, gRPC's bundled public roots are trusted."""
+
+    ca: Path | str | None = None
+    cert: Path | str | None = None
+    key: Path | str | None = None
+
+
+def _channel(address: str, tls: Tls) -> grpc.Channel:
+    if not address.startswith(TLS_SCHEME):
+        if any(tls) and not address.startswith("unix:"):
+            # Whoever gave certificates does not expect the token to travel in the clear.
+            raise invalid(
+                f"TLS files are set, but {address} is a plain address", f"write {TLS_SCHEME}{address}"
+            )
+        return grpc.insecure_channel(address, _OPTIONS)
+    if bool(tls.cert) != bool(tls.key):
+        raise invalid("a client certificate and its key go together", "give both, or neither")
+    try:
+        ca, cert, key = (Path(path).read_bytes() if path else None for path in tls)
+    except OSError as error:
+        raise invalid(f"cannot read {error.filename} ({error.strerror})", "check the path") from None
+    return grpc.secure_channel(
+        address.removeprefix(TLS_SCHEME), grpc.ssl_channel_credentials(ca, key, cert), _OPTIONS
+    )
+
+
 class Transport:
-    def __init__(self, address: str, retries: int) -> None:
+    def __init__(self, address: str, retries: int, tls: Tls) -> None:
         self.address = address
         self._retries = retries
-        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        self._channel = _channel(address, tls)
         stubs: tuple[Any, ...] = (
             memory_pb2_grpc.MemoryServiceStub,
             access_pb2_grpc.AccessServiceStub,
             admin_pb2_grpc.AdminServiceStub,
+            health_pb2_grpc.HealthStub,
         )
         self._methods = {name: method for stub in stubs for name, method in vars(stub(self._channel)).items()}
 

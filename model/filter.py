@@ -25,3 +25,9 @@ class Filter(Struct, frozen=True):
     expired: bool = False
     not_yet_effective: bool = True
     superseded: bool = False
+
+    @property
+    def by_memory(self) -> bool:
+        """Whether it asks about more than the sensitivity, layer, space and state."""
+        names = self.tags or self.sessions or self.actors or self.authors or self.roles or self.not_ids
+        return bool(names or self.not_turns_of) or self.since is not None or self.until is not None

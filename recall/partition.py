@@ -113,7 +113,8 @@ class Partition:
         # The threads of turns in each (actor, session).
         self.turn_threads: dict[tuple[str, str], list[int]] = {}
         self.removed = 0
-        self.split = False
+        # The passages that are not a memory's first.
+        self.later: Ints = np.zeros(0, np.int64)
         self.timed = False
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
         self._posted = 0
@@ -126,6 +127,10 @@ class Partition:
             setattr(self, name, row[: len(self.ids)])
         # Threads that are not turns keep shelf 0 here: they form no session.
         self.thread_shelf, self.thread_length = self._thread_table[:, : len(self.threads)]
+
+    @property
+    def split(self) -> bool:
+        return len(self.later) > 0
 
     @property
     def bytes(self) -> int:
@@ -153,6 +158,9 @@ class Partition:
         self._table[:-2, first : len(self.ids)] = np.array(columns, np.int64).T
         self._thread_table = _grown(self._thread_table, len(self.threads))
         self._name_columns()
+        if len(columns) > len(memories):
+            added = np.arange(first, len(self.ids))
+            self.later = np.append(self.later, added[self.head[first:] != added])
         self._post(first, terms)
         self._count(slice(first, None), 1)
         for thread, heads in turns.items():
@@ -203,7 +211,6 @@ class Partition:
         if turn:
             turns[thread].append(head)
         parts = analysis.passages(m.text)
-        self.split |= len(parts) > 1
         self.timed |= m.valid_from is not None or m.valid_until is not None or m.superseded_at is not None
         shared = (
             self.shelves[label[2:]],

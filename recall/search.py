@@ -79,9 +79,14 @@ class _Source:
         self._selection = selection = matches.selection
         self._by_passage = lexical.scores(matches)
         self.words = self._by_memory(self._by_passage)
-        heads, self.expired = selection.choose((self.words > 0).nonzero()[0])
-        self._pools = [(heads, self.words[heads])]
-        self.best_words = float(self.words.max())
+        # A memory is in this pool once for each term that it matches.
+        heads = part.head.take(matches.passage) if part.split else matches.passage
+        words = self.words.take(heads)
+        self.best_words, self.expired = float(words.max(initial=0)), 0
+        if not selection.keeps_all_readable:
+            heads, self.expired = selection.choose(heads)
+            words = self.words.take(heads)
+        self._pools = [(heads, words)]
         self._closeness: Floats | None = None
         self.best_closeness = 0.0
         if query.meaning and part.vectors is not None:
@@ -106,8 +111,9 @@ class _Source:
         """A memory scores as its best passage."""
         if not self._part.split:
             return by_passage
-        scores, matched = np.zeros(len(by_passage)), (by_passage > 0).nonzero()[0]
-        np.maximum.at(scores, self._part.head[matched], by_passage[matched])
+        scores, later = by_passage.copy(), self._part.later
+        np.maximum.at(scores, self._part.head.take(later), by_passage.take(later))
+        scores[later] = 0
         return scores
 
     def meaning(self, best: float) -> Floats | None:
@@ -162,8 +168,11 @@ class _Source:
 
     def _own_coverage(self, heads: Ints) -> Floats:
         m, idf = self._matches, self._lexical.idf
-        covered = np.bincount(m.passage, idf.repeat(m.df), len(m.part.ids)).astype(np.float64, copy=False)
-        return self._by_memory(covered)[heads] / (float(idf.sum()) or 1)
+        if self._part.split:
+            covered = self._by_memory(np.bincount(m.passage, idf.repeat(m.df), len(m.part.ids)) * 1.0)[heads]
+        else:
+            covered = sum(m.holds(heads) * idf[:, None], np.zeros(len(heads)))
+        return covered / (float(idf.sum()) or 1)
 
     def _coverage(self, heads: Ints, passages: Ints) -> Floats:
         part, query, lexical = self._part, self._query, self._lexical

@@ -25,19 +25,20 @@ class Selection:
         self._now = now
         self._listing = listing
         shelves = part.shelves.values_by_code
-        readable = [code for code, shelf in enumerate(shelves) if reach.admits(*shelf)]
+        readable = [reach.admits(*shelf) for shelf in shelves]
+        wanted = [may and self._wants_shelf(shelf) for may, shelf in zip(readable, shelves, strict=True)]
         # By shelf. Statistics are taken over these, whatever the filter keeps.
-        self.readable = np.zeros(len(shelves), np.bool_)
-        self.readable[readable] = True
-        self.passages = sum(part.shelf_passages[code] for code in readable)
-        self.length = sum(part.shelf_length[code] for code in readable)
+        self.readable: Mask = np.array(readable)
+        self.passages = sum(part.shelf_passages[code] for code, may in enumerate(readable) if may)
+        self.length = sum(part.shelf_length[code] for code, may in enumerate(readable) if may)
         self.whole = self.passages == len(part.ids) - 1
-        self._wanted = self.readable & _mask(self._wants_shelf, shelves)
+        self._wanted: Mask = np.array(wanted)
+        self.keeps_all_readable = wanted == readable and not (part.timed or filter.by_memory or listing)
 
     def keeps(self, heads: Ints) -> Mask:
         """Which of these memories are readable and pass the filter, but for expiry."""
         part, wanted = self.part, self._filter
-        keep = self._wanted[part.shelf[heads]]
+        keep = self._wanted.take(part.shelf.take(heads))
         if wanted.sessions or wanted.actors or self._limits_transcripts:
             keep &= _mask(self._wants_thread, part.threads.values_by_code)[part.thread[heads]]
         if wanted.not_turns_of:
@@ -62,15 +63,16 @@ class Selection:
 
     def choose(self, heads: Ints) -> tuple[Ints, int]:
         """Those that the filter keeps, and how many more it would have but for their expiry."""
-        kept = heads[self.keeps(heads)]
+        keep = self.keeps(heads)
+        kept = heads if keep.all() else heads[keep]
         if self._filter.expired or not self.part.timed:
             return kept, 0
-        valid = kept[self.part.valid_until[kept] > self._now]
-        return valid, len(kept) - len(valid)
+        valid = self.part.valid_until.take(kept) > self._now
+        return kept[valid], len(set(kept[~valid].tolist()))
 
     def choose_all(self) -> tuple[Ints, int]:
         every = np.arange(len(self.part.ids))
-        return self.choose(every[self.part.head == every] if self.part.split else every)
+        return self.choose(np.delete(every, self.part.later))
 
     @property
     def _limits_transcripts(self) -> bool:

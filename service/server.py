@@ -1,6 +1,5 @@
 """Assembles a server, starts it and stops it."""
 
-import ipaddress
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Self
@@ -20,6 +19,7 @@ from sealmem.service.call import Services
 from sealmem.service.chat import Chat
 from sealmem.service.embedding import Embedding
 from sealmem.service.interceptor import WORKERS, Interceptor
+from sealmem.service.listener import Listener
 from sealmem.service.rpcs import OPEN_SERVICES, SERVICES
 from sealmem.service.settings import Settings
 
@@ -35,8 +35,7 @@ class Server:
     """Serving from the moment it is made, until `stop`."""
 
     def __init__(self, settings: Settings) -> None:
-        _check_exposure(settings)
-        model, chat = _model(settings), _chat(settings)
+        listener, model, chat = Listener(settings), _model(settings), _chat(settings)
         with ExitStack() as undo:
             store = home.open_store(settings)
             undo.callback(store.db.close)
@@ -44,13 +43,13 @@ class Server:
             if embedding:
                 undo.callback(embedding.stop, GRACE_SECONDS)
             self.services = Services(store, Indexes(settings.index_megabytes * limits.MIB), embedding, chat)
-            self.address = self._listen(settings, undo)
+            self.address = self._listen(listener, undo)
             for name in home.ADDRESS_FILES:
                 home.write_private(settings.home / name, self.address)
                 undo.callback((settings.home / name).unlink, missing_ok=True)
             self._undo = undo.pop_all()
 
-    def _listen(self, settings: Settings, undo: ExitStack) -> str:
+    def _listen(self, listener: Listener, undo: ExitStack) -> str:
         workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
         server = grpc.server(
             workers, None, [Interceptor(self.services)], _OPTIONS, maximum_concurrent_rpcs=WORKERS
@@ -61,18 +60,11 @@ class Server:
             status.set(name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(status, server)
         reflection.enable_server_reflection([*names, *OPEN_SERVICES], server)
-        try:
-            port = server.add_insecure_port(settings.listen)
-        except RuntimeError:
-            hint = "stop what is using it, or choose another with --listen"
-            raise Fault(Reason.CANNOT_START, f"cannot listen on {settings.listen}", hint) from None
+        address = listener.bind(server)
         server.start()
         undo.callback(lambda: server.stop(GRACE_SECONDS).wait())
         undo.callback(status.enter_graceful_shutdown)
-        if settings.listen.startswith("unix:"):
-            return settings.listen
-        host = settings.listen.rpartition(":")[0]
-        return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
+        return address
 
     def stop(self) -> None:
         self._undo.close()
@@ -82,21 +74,6 @@ class Server:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-
-def _check_exposure(settings: Settings) -> None:
-    if settings.listen.startswith("unix:"):
-        return
-    host, _, port = settings.listen.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise Fault(Reason.CANNOT_START, f"{settings.listen} is not an address", "use HOST:PORT or unix:PATH")
-    try:
-        local = host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        local = False
-    if not local and not settings.insecure:
-        what = f"{settings.listen} is beyond loopback, where tokens and memories would travel in the clear"
-        raise Fault(Reason.CANNOT_START, what, "put a TLS proxy in front and pass --insecure")
 
 
 def _is_url(text: str) -> bool:

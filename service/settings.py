@@ -17,6 +17,9 @@ class Settings:
     listen: str = DEFAULT_ADDRESS
     database: str = field(default="", repr=False)
     insecure: bool = False
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
     master_key_file: Path | None = None
     index_megabytes: int = 2048
     embedder: str = "none"

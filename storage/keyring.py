@@ -6,40 +6,47 @@ A tenant has one data key for its shared memories, one for each actor and one fo
 import threading
 from functools import lru_cache
 
-from cachetools import LRUCache
+from cachetools import FIFOCache
 
 from sealmem.model.memory import Owner, now
 from sealmem.storage.database import Queries, Transaction
 from sealmem.storage.sealing import Key, Unsealable
 
-_CACHED_KEYS = 1024
+_CACHED_NAMES = 256
+
+
+class KeyCache:
+    """Unwrapped data keys, for all tenants together."""
+
+    def __init__(self, size: int = 20_000) -> None:
+        self.keys: FIFOCache[tuple[str, bytes], Key] = FIFOCache(size)
+        self.lock = threading.Lock()
 
 
 class Keyring:
     """One tenant's keys."""
 
-    def __init__(self, tenant: str, root: Key) -> None:
+    def __init__(self, tenant: str, root: Key, cache: KeyCache) -> None:
         self.tenant = tenant
         self.root = root
-        self._cache: LRUCache[bytes, Key] = LRUCache(_CACHED_KEYS)
-        self._lock = threading.Lock()
-        self.name_of = lru_cache(_CACHED_KEYS)(self._name_of)
+        self._cache = cache
+        self.name_of = lru_cache(_CACHED_NAMES)(self._name_of)
 
     def _name_of(self, owner: Owner) -> bytes:
         """What the database calls a holder or an audience."""
         return self.root.digest("owner", *owner)
 
     def by_id(self, db: Queries, id: bytes) -> Key:
-        with self._lock:
-            key = self._cache.get(id)
+        with self._cache.lock:
+            key = self._cache.keys.get((self.tenant, id))
         if key is None:
             rows = db.execute("SELECT holder, wrapped FROM keys WHERE id = ?", (id,))
             if not rows:
                 raise Unsealable
             [(holder, wrapped)] = rows
             key = self.root.unwrap(wrapped, id, holder)
-            with self._lock:
-                self._cache[id] = key
+            with self._cache.lock:
+                self._cache.keys[self.tenant, id] = key
         return key
 
     def find(self, db: Queries, holder: Owner) -> Key | None:
@@ -60,6 +67,7 @@ class Keyring:
         return key
 
     def forget_cached(self) -> None:
-        with self._lock:
-            self._cache.clear()
+        with self._cache.lock:
+            for name in [name for name in self._cache.keys if name[0] == self.tenant]:
+                del self._cache.keys[name]
         self.name_of.cache_clear()

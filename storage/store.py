@@ -13,7 +13,7 @@ from sealmem.model.principal import Principal
 from sealmem.storage.change import Change
 from sealmem.storage.database import Database, Transaction
 from sealmem.storage.faults import Faults
-from sealmem.storage.keyring import Keyring
+from sealmem.storage.keyring import KeyCache, Keyring
 from sealmem.storage.sealing import Key, Unsealable
 from sealmem.storage.tokens import Tokens
 from sealmem.storage.view import View
@@ -56,6 +56,7 @@ class Store:
         self.db = db
         self.faults = Faults()
         self._master = master
+        self._key_cache = KeyCache()
         self._keyrings: dict[str, Keyring] = {}
         try:
             [(wrapped,)] = db.execute("SELECT wrapped FROM store WHERE name = 'root'")
@@ -111,5 +112,5 @@ class Store:
             except (Unsealable, ValueError):
                 self.faults.record(tenant, "tenant key")
                 raise damaged("the tenant's key") from None
-            self._keyrings.setdefault(tenant, Keyring(tenant, root))
+            self._keyrings.setdefault(tenant, Keyring(tenant, root, self._key_cache))
         return self._keyrings[tenant]

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mock_model import MockModel
 from support import InProcess, Process
 
 settings.register_profile(
@@ -44,3 +45,10 @@ def alice(admin):
 @pytest.fixture
 def bob(admin):
     return admin.issue("bob")
+
+
+@pytest.fixture
+def model():
+    mock = MockModel()
+    yield mock
+    mock.close()

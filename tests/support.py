@@ -60,17 +60,19 @@ def backfill(client, *conversations):
 
 
 class _Running:
-    """A server with a home. Subclasses start and stop it."""
+    """A server with a home. Set `listen`, and `tls` for its clients, before it starts."""
 
     def __init__(self, home):
         self.home = home
-        self.address = "127.0.0.1:0"
+        self.listen = "127.0.0.1:0"
+        self.tls = None
         self._client = None
 
     def _connect(self):
         """After a restart it has the same address, so older clients go on working."""
         self.address = (self.home / "address").read_text().strip()
-        self._client = self._client or Client(self.address, "", retries=8)
+        self.listen = self.address.removeprefix("tls://")
+        self._client = self._client or Client(self.address, "", retries=8, tls=self.tls)
         self.admin = self.client((self.home / "token").read_text().strip())
         self.agent = self.client((self.home / "agent/token").read_text().strip())
         self.operator = self.client((self.home / "operator-token").read_text().strip())
@@ -83,10 +85,10 @@ class _Running:
         clean = {name: value for name, value in os.environ.items() if not name.startswith("SEALMEM_")}
         return clean | {"SEALMEM_HOME": str(self.home)} | ({"SEALMEM_TOKEN": token} if token else {})
 
-    def cli(self, *args, token=None, input="", check=True):
+    def cli(self, *args, token=None, input="", check=True, env=None):
         command = [SEALMEM, *map(str, args)]
         done = subprocess.run(
-            command, env=self.environment(token), input=input, capture_output=True, text=True
+            command, env=self.environment(token) | (env or {}), input=input, capture_output=True, text=True
         )
         assert not check or done.returncode == 0, done.stderr
         return done
@@ -112,7 +114,7 @@ class InProcess(_Running):
         self.settings = settings
 
     def start(self):
-        self.server = Server(Settings(home=self.home, listen=self.address, **self.settings))
+        self.server = Server(Settings(home=self.home, listen=self.listen, **self.settings))
         self.services = self.server.services
         return self._connect()
 
@@ -137,7 +139,7 @@ class Process(_Running):
         ready = self.home / "address"
         ready.unlink(missing_ok=True)
         with self.log.open("ab") as log:
-            command = [SEALMEM, "serve", "--listen", self.address, *map(str, self.flags)]
+            command = [SEALMEM, "serve", "--listen", self.listen, *map(str, self.flags)]
             self.process = subprocess.Popen(command, env=self.environment(), stdout=log, stderr=log)
         eventually(lambda: ready.exists() or self.process.poll() is not None, 120)
         assert ready.exists(), self.log.read_text()
