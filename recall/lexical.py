@@ -46,6 +46,10 @@ class Matches:
                 held[term] = own.take(own.searchsorted(passages), mode="clip") == passages
         return held
 
+    def total(self, weights: Floats) -> Floats:
+        """For every passage, the weights of the terms that it has."""
+        return _sums(self.passage, weights.repeat(self.df), len(self.part.ids))
+
     def by_thread(self) -> Floats:
         """How often each term occurs in each thread."""
         terms, threads = len(self.df), len(self.part.threads)

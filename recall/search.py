@@ -169,7 +169,7 @@ class _Source:
     def _own_coverage(self, heads: Ints) -> Floats:
         m, idf = self._matches, self._lexical.idf
         if self._part.split:
-            covered = self._by_memory(np.bincount(m.passage, idf.repeat(m.df), len(m.part.ids)) * 1.0)[heads]
+            covered = self._by_memory(m.total(idf))[heads]
         else:
             covered = sum(m.holds(heads) * idf[:, None], np.zeros(len(heads)))
         return covered / (float(idf.sum()) or 1)

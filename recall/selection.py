@@ -12,7 +12,8 @@ from sealmem.recall.partition import SUPERSEDED, TF_BITS, Ints, Mask, Partition,
 
 
 def _mask(keep: Callable[[Any], Any], values: Iterable[Any]) -> Mask:
-    return np.array([bool(keep(value)) for value in values], np.bool_)
+    # One more, since the passage that stands for none has code 0 even in an empty partition.
+    return np.array([*(bool(keep(value)) for value in values), False])
 
 
 class Selection:

@@ -56,7 +56,8 @@ class Listener:
         if self._socket:
             return f"unix:{self._socket}"
         host = host_and_port(self._address)[0]
-        return f"{'tls://' if self._credentials else ''}{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
+        host = "127.0.0.1" if host in ("0.0.0.0", "[::]") else host
+        return f"{'tls://' if self._credentials else ''}{host}:{port}"
 
 
 def _check_socket(path: Path, tls: bool) -> None:

@@ -94,7 +94,10 @@ def _upsert(change: Change, old: Memory, new: Memory, dated: bool) -> Written:
         raise Fault(
             Reason.KEY_EXISTS, "only a new memory supersedes, and this key is taken", "use another key"
         )
-    kept = ("id", "version", "seen", "created_at", "updated_at", "position", "supersedes")
+    kept = ["id", "version", "seen", "created_at", "updated_at", "position", "supersedes"]
+    if new.importance_source == "default":
+        # New words under the same key must not drop its protection unasked.
+        kept += ["importance", "importance_source"]
     new = replace(new, **{name: getattr(old, name) for name in kept})
     unchanged = old == replace(
         new, session=old.session, occurred_at=new.occurred_at if dated else old.occurred_at

@@ -98,6 +98,10 @@ class _Running:
         with closing(sqlite3.connect(self.home / "sealmem.db", timeout=10)) as db, db:
             return db.execute(statement, params).fetchall()
 
+    def dump(self):
+        """Every byte that the database keeps on disk."""
+        return b"".join(path.read_bytes() for path in self.home.glob("sealmem.db*"))
+
     def __enter__(self):
         return self.start()
 
