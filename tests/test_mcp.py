@@ -396,7 +396,9 @@ def test_revocation_ends_an_http_caller_on_the_next_request(shared, team):
 def test_http_says_that_sealmem_is_down_and_recovers(gateways, server, alice):
     agent = gateways.listen().http(alice.token)
     server.stop()
-    assert gateways.post(bearer(alice.token)).status_code == 503
+    reply = gateways.post(bearer(alice.token))
+    assert reply.status_code == 503
+    assert str(server.home) not in reply.text
     with pytest.raises(mcp.MCPError, match=r"UNAVAILABLE\nhint: .*sealmem serve"):
         agent("status")
     server.start()
@@ -414,6 +416,16 @@ def test_listening_beyond_loopback_needs_insecure():
     for text in ("", "80", ":80", "localhost", "localhost:65536", "http://localhost:80"):
         with pytest.raises(Error, match="not an address"):
             parse_address(text, insecure=True)
+
+
+def test_the_log_leaves_out_what_an_exception_says():
+    script = (
+        "from sealmem.gateway.mcp.server import log, start_logging\nstart_logging()\n"
+        "try: int(input())\nexcept ValueError: log.exception('failed')"
+    )
+    done = subprocess.run([sys.executable, "-c", script], input="heron", capture_output=True, text=True)
+    assert "ValueError" in done.stderr
+    assert "heron" not in done.stderr
 
 
 # Stdio
@@ -466,9 +478,10 @@ def test_stdio_starts_without_sealmem_and_follows_it_to_a_new_port(gateways, ser
     server.stop()
     agent = gateways.stdio("--session", "chat")
     assert "sealmem serve" in agent.refused("remember", text="lost")
-    with InProcess(server.home) as moved:
-        agent("remember", text="heron")
-        assert texts(moved.admin) == ["heron"]
+    for text in ("heron", "egret"):
+        with InProcess(server.home) as moved:
+            agent("remember", text=text)
+            assert texts(moved.admin, text) == [text]
     server.start()
 
 

@@ -95,12 +95,17 @@ def _token(request: Request) -> str:
 
 def _refusal(error: Error) -> Response:
     """As a JSON-RPC error, whose message a client can pass on."""
-    body = {"jsonrpc": "2.0", "id": None, "error": {"code": _SERVER_ERROR, "message": render.failure(error)}}
-    # A home that cannot be read, like a server that is down, says nothing about the token.
-    if error.code not in _REFUSED:
-        return JSONResponse(body, 503, {"Retry-After": "1"})
-    detail = "" if error.reason == "TOKEN_MISSING" else ', error="invalid_token"'
-    return JSONResponse(body, 401, {"WWW-Authenticate": f'Bearer realm="sealmem"{detail}'})
+    if error.code in _REFUSED:
+        detail = "" if error.reason == "TOKEN_MISSING" else ', error="invalid_token"'
+        status, headers = 401, {"WWW-Authenticate": f'Bearer realm="sealmem"{detail}'}
+    else:
+        # The cause names paths and addresses, and this caller is not yet known.
+        server.log.warning("cannot check a token: %s", error)
+        hint = "try again, or check that `sealmem serve` is running; the log of `sealmem mcp` has the cause"
+        error = Error(grpc.StatusCode.UNAVAILABLE, "UNAVAILABLE", "sealmem did not answer", hint)
+        status, headers = 503, {"Retry-After": "1"}
+    failure = {"code": _SERVER_ERROR, "message": render.failure(error)}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": failure}, status, headers)
 
 
 def application(upstream: Upstream, hosts: Sequence[str], origins: Sequence[str]) -> Starlette:
