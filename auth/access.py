@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 from sealmem.auth.narrowing import allowed
 from sealmem.model.errors import Fault, Reason, quote
-from sealmem.model.memory import CURATED_LAYERS, STANDING_LAYERS, Label, Memory, Owner, Sensitivity
+from sealmem.model.memory import (
+    CURATED_LAYERS,
+    STANDING_LAYERS,
+    TURN_LAYER,
+    Label,
+    Memory,
+    Owner,
+    Sensitivity,
+)
 from sealmem.model.principal import Op, Principal, Rights
 
 SERVER_ID = "server"
@@ -47,7 +55,9 @@ class Reach(NamedTuple):
 
     def lists(self, label: Label) -> bool:
         """Listing turns gives a transcript, so `sessions_read` applies as well."""
-        return self.reads(label) and (not label.turn or self.sees_session(label.actor, label.session))
+        return self.reads(label) and (
+            label.layer != TURN_LAYER or self.sees_session(label.actor, label.session)
+        )
 
     def sees_session(self, actor: str, session: str) -> bool:
         names = self.principal.rights.sessions_read

@@ -4,7 +4,7 @@ import gc
 import logging
 import signal
 import sys
-import threading
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -62,12 +62,14 @@ def serve(
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
     sys.setswitchinterval(0.0005)
-    stopping = threading.Event()
+    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, lambda received, _: signals.append(received))
     with Server(settings) as server:
         # Keeps the collector from walking all that was imported, again and again.
         gc.freeze()
         log.info("listening on %s; the admin's token is in %s", server.address, settings.home / "token")
-        stopping.wait()
+        # A signal may land on any thread, and its handler runs only once this one wakes.
+        while not signals:
+            time.sleep(0.1)
         log.info("stopping")

@@ -15,7 +15,7 @@ _LONGEST_TOKENS = 256
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 
 
-def _fetch(model: str, names: Sequence[str]) -> Path:
+def fetch(model: str, names: Sequence[str]) -> Path:
     """One of a model's files, from its folder, the download cache, or else the hub."""
     if Path(model).is_dir():
         return next((path for name in names if (path := Path(model, name)).exists()), Path(model, names[0]))
@@ -42,9 +42,9 @@ class LocalEmbedder:
             # Its threads would otherwise spin on the cores that serve calls.
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
             self._session = onnxruntime.InferenceSession(
-                _fetch(model, _GRAPHS), options, ["CPUExecutionProvider"]
+                fetch(model, _GRAPHS), options, ["CPUExecutionProvider"]
             )
-            self._tokenizer = tokenizers.Tokenizer.from_file(_fetch(model, ["tokenizer.json"])).compile()
+            self._tokenizer = tokenizers.Tokenizer.from_file(fetch(model, ["tokenizer.json"])).compile()
             self._truncation = tokenizers.Truncation(_LONGEST_TOKENS)
         except ImportError:
             hint = "install the `semantic` extra: pip install '.[semantic]'"

@@ -21,6 +21,8 @@ class Query(NamedTuple):
     spans: list[tuple[int, int]]
     # The terms that only name those dates.
     date_terms: frozenset[str]
+    # A few words, as typed into a search box, rather than a sentence.
+    keywords: bool
     asks_when: bool
     # It asks what the assistant said, so the assistant's turns are not held back.
     asks_assistant: bool
@@ -31,6 +33,6 @@ def parse(text: str, now: int, zone: tzinfo = UTC, meaning: Meaning | None = Non
     terms = list(dict.fromkeys(analysis.terms(text)))
     spans, rest = dates.find(analysis.normalize(text), now, zone)
     date_terms = frozenset(terms).difference(analysis.content_terms(rest)) if spans else frozenset()
-    return Query(
-        terms, spans, date_terms, bool(_ASKS_WHEN.search(text)), bool(_ASKS_ASSISTANT.search(text)), meaning
-    )
+    words = sum(0.4 if analysis.unspaced(term) else 1 for term in terms)
+    asks_when, asks_assistant = bool(_ASKS_WHEN.search(text)), bool(_ASKS_ASSISTANT.search(text))
+    return Query(terms, spans, date_terms, words <= 3, asks_when, asks_assistant, meaning)

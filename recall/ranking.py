@@ -11,16 +11,16 @@ from sealmem.recall.query import Query
 # A score is the sum of weight times signal. Signals run from 0 to 1, but `importance` from -0.5.
 WEIGHTS = {
     "words": 1.0,  # BM25, as a share of the best
-    "all_words": 0.8,  # it has the whole query, or nearly
+    "all_words": 0.8,  # the query is a few words, and it has them all
     "meaning": 1.0,  # closeness of embeddings
-    "neighbours": 0.7,  # `words` of the two turns on either side
-    "reply": 0.3,  # `words` of a question just before it
+    "neighbours": 0.8,  # `words` of the two turns on either side
+    "reply": 0.35,  # `words` of a question just before it
     "answered": 0.3,  # `words` of the assistant's answer just after it
     "session": 0.6,  # BM25 of its whole session, as a share of the best
     "opening": 0.2,  # it opens its session, where people give their news
-    "note": 1.8,  # a note has no turns around it, so its own match stands in for the five above
-    "author": 0.65,  # the query names its author
-    "assistant": -0.5,  # people mostly look for what a person said
+    "note": 2.25,  # a note has no turns around it, so its own match stands in for the five above
+    "author": 0.75,  # the query names its author
+    "assistant": -0.6,  # people mostly look for what a person said
     "first_person": 0.15,  # the speaker tells of themselves
     "date": 0.95,  # it occurred at or near a date in the query
     "when": 0.3,  # the query asks when, and it names a time

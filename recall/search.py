@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sealmem.recall import analysis, ranking
+from sealmem.recall import ranking
+from sealmem.recall.coverage import coverage
 from sealmem.recall.lexical import Lexical, Matches
 from sealmem.recall.partition import Floats, Ints
 from sealmem.recall.query import Query
@@ -13,8 +14,7 @@ from sealmem.recall.selection import Selection
 
 # The best this many by words, by meaning and by date are scored in full, with their neighbours.
 SEEDS = 128
-# A long prompt is about several things. A memory need cover no more than this many rare words of it.
-_COVERED_WORDS = 6
+_COSTLY_POSTINGS = 8000
 
 
 class Found(NamedTuple):
@@ -54,7 +54,8 @@ def search(
         for source, scores in zip(sources, sessions, strict=True)
     ]
     found: list[Found] = []
-    seeds = SEEDS
+    # A query that was cheap to match can afford more.
+    seeds = min(max(SEEDS * _COSTLY_POSTINGS // max(int(lexical.df.sum()), 1), SEEDS), 8 * SEEDS)
     while len(found) < count and not all(source.exhausted for source in sources):
         wanted = count - len(found)
         more = (s.next(seeds, wanted, e, explain, judge) for s, e in zip(sources, evidence, strict=True))
@@ -141,9 +142,11 @@ class _Source:
         ]
         heads = heads[best]
         passages = [self._best_passage(head) for head in heads.tolist()] if part.split else heads.tolist()
-        coverage = (
-            self._coverage(heads, np.array(passages, np.int64)).tolist() if judge else [0.0] * len(best)
-        )
+        shares = [0.0] * len(best)
+        if judge:
+            shares = coverage(
+                self._lexical, self._matches, self._query, heads, np.array(passages, np.int64)
+            ).tolist()
         return [
             Found(
                 scores.item(n),
@@ -157,9 +160,7 @@ class _Source:
                 covered,
                 0.0 if self._closeness is None else self._closeness.item(head),
             )
-            for n, head, passage, covered in zip(
-                best.tolist(), heads.tolist(), passages, coverage, strict=True
-            )
+            for n, head, passage, covered in zip(best.tolist(), heads.tolist(), passages, shares, strict=True)
         ]
 
     def _best_passage(self, head: int) -> int:
@@ -168,27 +169,10 @@ class _Source:
 
     def _own_coverage(self, heads: Ints) -> Floats:
         m, idf = self._matches, self._lexical.idf
+        if not self._query.keywords:
+            return np.zeros(len(heads))
         if self._part.split:
             covered = self._by_memory(m.total(idf))[heads]
         else:
             covered = sum(m.holds(heads) * idf[:, None], np.zeros(len(heads)))
         return covered / (float(idf.sum()) or 1)
-
-    def _coverage(self, heads: Ints, passages: Ints) -> Floats:
-        part, query, lexical = self._part, self._query, self._lexical
-        held = self._matches.holds(np.vstack((passages, ranking.around(part, heads))))
-        # A word in a neighbouring turn counts, but for less.
-        covered = np.maximum(held[:, 0], 0.75 * held[:, 1:].any(axis=1))
-        dated = ranking.nearness(part.occurred[heads], query.spans) if query.spans else 0
-        weights = lexical.idf.copy()
-        for n, term in enumerate(lexical.terms):
-            if term in query.date_terms:
-                covered[n] = np.maximum(covered[n], dated)
-            if term in part.authors:
-                covered[n] = np.maximum(covered[n], np.isin(part.speaker[heads], part.authors[term]))
-            if analysis.unspaced(term):
-                # A word is two characters and their pair. A pair that no memory has mostly spans two words.
-                weights[n] *= 0 if len(term) > 1 and not lexical.df[n] else 1 / 3
-        whole = min(float(weights.sum()), _COVERED_WORDS * np.log(lexical.passages + 1)) or 1
-        share: Floats = np.minimum((covered * weights[:, None]).sum(axis=0) / whole, 1)
-        return share

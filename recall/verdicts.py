@@ -7,7 +7,10 @@ from sealmem.model.memory import Memory, State
 from sealmem.recall import analysis, ranking
 from sealmem.recall.search import Found
 
-ENOUGH_COVERAGE = 0.4
+# Some memory must cover this much of a prompt, or the prompt is about something else.
+ON_TOPIC = 0.4
+# Once one does, others that cover this much may add to it.
+SUPPORTING = 0.25
 
 
 class Decision(IntEnum):
@@ -32,7 +35,12 @@ def _says(prompt_terms: frozenset[str], phrases: tuple[str, ...]) -> bool:
     return any((terms := analysis.terms(phrase)) and prompt_terms.issuperset(terms) for phrase in phrases)
 
 
-def rule(memory: Memory, found: Found, prompt_terms: frozenset[str], now: int) -> Verdict:
+def enough_coverage(found: list[Found]) -> float:
+    """The coverage that a candidate needs, given the best of them."""
+    return SUPPORTING if any(one.coverage >= ON_TOPIC for one in found[:8]) else ON_TOPIC
+
+
+def rule(memory: Memory, found: Found, enough: float, prompt_terms: frozenset[str], now: int) -> Verdict:
     state = memory.state(now)
     if state in (State.SUPERSEDED, State.EXPIRED):
         return Verdict(Decision.REJECT, state.name.lower())
@@ -40,7 +48,7 @@ def rule(memory: Memory, found: Found, prompt_terms: frozenset[str], now: int) -
         return Verdict(Decision.REJECT, "not_when")
     # The writer's own word that it applies outweighs a low coverage.
     applies = _says(prompt_terms, memory.applies_when)
-    if not applies and found.coverage < ENOUGH_COVERAGE and found.closeness < ranking.CLOSE:
+    if not applies and found.coverage < enough and found.closeness < ranking.CLOSE:
         return Verdict(Decision.REJECT, "low_coverage")
     if state is State.NOT_YET_EFFECTIVE:
         return Verdict(Decision.DEFER, "not_yet_effective")

@@ -45,10 +45,10 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     packer = _Packer(
         reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
     )
-    prompt_terms, at = frozenset(result.terms), now()
+    enough, prompt_terms, at = verdicts.enough_coverage(result.found), frozenset(result.terms), now()
     for one in result.found:
         if memory := memories.get(one.id):
-            verdict = verdicts.rule(memory, one, prompt_terms, at)
+            verdict = verdicts.rule(memory, one, enough, prompt_terms, at)
             decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
             reply.verdicts.add(
                 id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
