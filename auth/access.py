@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sealmem.auth.narrowing import allowed
+from sealmem.auth.narrowing import allowed, covers
 from sealmem.model.errors import Fault, Reason, quote
 from sealmem.model.memory import (
     CURATED_LAYERS,
@@ -39,6 +39,7 @@ class Reach(NamedTuple):
             and (self.secret or sensitivity != Sensitivity.SECRET)
             and _within(rights.layers_allow, layer)
             and _within(rights.spaces_allow, space)
+            and (self.all_owners or space not in self.principal.barred_spaces)
         )
 
     def reads(self, label: Label) -> bool:
@@ -113,7 +114,10 @@ def require_layer(who: Principal, layer: str) -> None:
         )
 
 
-def require_space(who: Principal, space: str) -> None:
+def require_space(who: Principal, space: str, all_owners: bool = False) -> None:
+    if space in who.barred_spaces and not (all_owners and who.rights.can_admin):
+        what = f"the space {quote(space)} is for its members, and {quote(who.actor)} is not one"
+        raise Fault(Reason.NOT_A_MEMBER, what, "ask an admin to add you with `sealmem space add`")
     if not _within(who.rights.spaces_allow, space):
         raise Fault(
             Reason.SPACE_DENIED,
@@ -243,9 +247,30 @@ def require_revoke(who: Principal, descendant: bool, include_issued: bool) -> No
         raise token_not_found()
 
 
+def require_rotate(who: Principal, target: Principal) -> None:
+    """Whoever rotates a token gets its new secret, and so must already hold all that it grants."""
+    if who.id in (target.id, *target.lineage):
+        require(who, Op.DERIVE)
+    else:
+        require_issuer(who)
+    outlives = who.expires_at is not None and (
+        target.expires_at is None or target.expires_at > who.expires_at
+    )
+    if outlives or not covers(who.rights, target.rights):
+        hint = "rotate it with a token that has all its rights, or revoke it and issue another"
+        raise Fault(Reason.WIDER_THAN_CALLER, "that token may do more than this call", hint)
+
+
+def require_issuer(who: Principal) -> None:
+    require(who, Op.ISSUE)
+    if who.lineage:
+        # An issued token outlives its issuer, so this one would escape its parent's revocation.
+        raise Fault(Reason.WRONG_TOKEN_KIND, "a derived token cannot issue", "use the token it came from")
+
+
 def token_not_found() -> Fault:
     return Fault(
         Reason.TOKEN_NOT_FOUND,
-        "there is no such token that this one may revoke",
+        "there is no such token that this one may manage",
         "find its id with `sealmem token list`, or ask an admin",
     )

@@ -31,6 +31,15 @@ def narrow(rights: Rights, unit: str, asked: Narrowing, session: str = "") -> tu
     return rights, [name for name in met if met[name] != asked[name]]
 
 
+def covers(rights: Rights, other: Rights) -> bool:
+    """Whether `other` allows nothing that `rights` does not."""
+    for field in FIELDS:
+        held, wanted = getattr(rights, field.name), getattr(other, field.name)
+        if held is not None and (wanted is None or not wanted <= held):
+            return False
+    return True
+
+
 def _preset(unit: str, session: str) -> Narrowing:
     if not unit:
         return {}

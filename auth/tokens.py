@@ -31,16 +31,17 @@ class Terms(NamedTuple):
     ttl: int | None = None
 
 
+def new_secret() -> str:
+    return PREFIX + secrets.token_urlsafe(32)
+
+
 def root(tenant: str, actor: str) -> Grant:
     """A tenant's first admin or, with no tenant, the operator."""
     return _mint(Principal(id="", tenant=tenant, actor=actor, rights=Rights(), created_at=0), Terms("", {}))
 
 
 def issue(issuer: Principal, actor: str, terms: Terms) -> Grant:
-    access.require(issuer, Op.ISSUE)
-    if issuer.lineage:
-        # An issued token outlives its issuer, so this one would escape its parent's revocation.
-        raise Fault(Reason.WRONG_TOKEN_KIND, "a derived token cannot issue", "use the token it came from")
+    access.require_issuer(issuer)
     limits.check_name("actor", actor)
     return _mint(replace(issuer, actor=actor, issuer=issuer.id), terms._replace(unit=terms.unit or "member"))
 
@@ -80,4 +81,4 @@ def _mint(cap: Principal, terms: Terms) -> Grant:
     principal = replace(
         cap, id=f"t_{secrets.token_hex(8)}", rights=rights, created_at=created, expires_at=expires
     )
-    return Grant(PREFIX + secrets.token_urlsafe(32), principal, clamped)
+    return Grant(new_secret(), principal, clamped)

@@ -1,21 +1,20 @@
-"""The commands for tokens, sessions and tenants."""
+"""The commands for tokens and sessions."""
 
 import sys
+from datetime import timedelta
 from typing import Annotated, Any
 
 import typer
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from typer import Argument, Option
 
 from sealmem.cli import options, output
 from sealmem.cli.options import Connection, connected, narrowing
-from sealmem.client import Client, discovery
+from sealmem.client import Client, discovery, login
 
 app = typer.Typer()
-token = typer.Typer(help="Issue, narrow, list and revoke tokens.", no_args_is_help=True)
-tenant = typer.Typer(help="Create and list tenants, as the operator.", no_args_is_help=True)
+token = typer.Typer(help="Issue, narrow, list, rotate and end tokens.", no_args_is_help=True)
 app.add_typer(token, name="token")
-app.add_typer(tenant, name="tenant")
 
 
 @app.command()
@@ -36,7 +35,7 @@ def whoami(to: Connection) -> None:
 @connected
 def health(to: Connection) -> None:
     """Exit 0 if the server is serving. It needs no token."""
-    serving = Client(to.address or discovery.address(to.home), "", timeout=to.timeout, retries=0).healthy()
+    serving = to.holding("", retries=0).healthy()
     status = "serving" if serving else "not serving"
     output.as_json({"status": status}) if to.json else output.say(status)
     raise typer.Exit(not serving)
@@ -53,7 +52,7 @@ def sessions(to: Connection, all_owners: options.AllOwners = False) -> None:
     )
 
 
-def _show_token(made: Client, json: bool) -> None:
+def show_token(made: Client, json: bool) -> None:
     """Standard output gets the token alone, so that a script can capture it."""
     if made.clamped:
         output.note(f"cut down to what the preset and this token allow: {', '.join(made.clamped)}")
@@ -67,7 +66,7 @@ def _show_token(made: Client, json: bool) -> None:
 @narrowing
 def issue(to: Connection, terms: dict[str, Any], actor: Annotated[str, Option(help="Whose it is.")]) -> None:
     """Print a new token for anyone in the tenant: a member's, unless a preset says otherwise."""
-    _show_token(to.client().issue(actor, **terms), to.json)
+    show_token(to.client().issue(actor, **terms), to.json)
 
 
 @token.command()
@@ -76,9 +75,7 @@ def issue(to: Connection, terms: dict[str, Any], actor: Annotated[str, Option(he
 def derive(to: Connection, terms: dict[str, Any]) -> None:
     """Print a narrower token that ends with this one. With --session it is bound to that session."""
     client = to.unbound()
-    _show_token(
-        client.derive(**terms) if to.session is None else client.session(to.session, **terms), to.json
-    )
+    show_token(client.derive(**terms) if to.session is None else client.session(to.session, **terms), to.json)
 
 
 @token.command("list")
@@ -108,22 +105,26 @@ def revoke(
     return output.as_json({"revoked": revoked}) if to.json else output.say(f"revoked {revoked}")
 
 
-@tenant.command()
+@token.command()
 @connected
-def create(
-    to: Connection, name: str, admin: Annotated[str, Option(help="The first admin's name.")] = "admin"
+def expire(
+    to: Connection, id: str, within: Annotated[timedelta, options.lifetime("--in", "How long it has left.")]
 ) -> None:
-    """Create a tenant, and print its admin's token."""
-    _show_token(to.unbound(operator=True).create_tenant(name, admin=admin), to.json)
+    """Make a token and its descendants end sooner."""
+    shortened = to.client().expire(id, within)
+    return output.as_json({"shortened": shortened}) if to.json else output.say(f"shortened {shortened}")
 
 
-@tenant.command("list")
+@token.command()
 @connected
-def list_tenants(to: Connection) -> None:
-    """List the tenants."""
-    found = to.unbound(operator=True).tenants()
-    return (
-        output.as_json(found)
-        if to.json
-        else output.table(("name", "created"), ((t.name, t.created_at) for t in found))
-    )
+def rotate(to: Connection, id: Annotated[str | None, Argument(show_default="this token")] = None) -> None:
+    """Print a new secret for a token. The old one ends, with all that was derived from it."""
+    client = to.unbound()
+    own = id in (None, client.whoami().token_id)
+    made = client.rotate(id)
+    show_token(made, to.json)
+    home, saved = discovery.home(to.home), discovery.login_for(client.address, to.home)
+    if own and saved and saved.token == client.token:
+        output.note(f"updated {login.save(home, replace(saved, token=made.token))}")
+    elif own and (home / "token").is_file() and (home / "token").read_text().strip() == client.token:
+        output.note(f"updated {login.write_secret(home / 'token', made.token)}")

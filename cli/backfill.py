@@ -1,13 +1,10 @@
 """`sealmem backfill`."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 from typer import Argument, Option
 
 from sealmem.cli import options, output
@@ -62,13 +59,9 @@ def _apply(client: Client, conversations: list[Conversation], previews: list[Rec
     return [receipts.get(number, preview) for number, preview in enumerate(previews)]
 
 
-def _progress() -> Progress:
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-
-
 def _run(title: str, stream: Iterator[Receipt], conversations: Sequence[Conversation]) -> list[Receipt]:
     receipts = []
-    with _progress() as progress:
+    with output.progress() as progress:
         task = progress.add_task(title, total=sum(len(c.turns) for c in conversations))
         for receipt, conversation in zip(stream, conversations, strict=True):
             receipts.append(receipt)
@@ -89,7 +82,7 @@ def _show(receipts: list[Receipt]) -> None:
 def _wait_for_vectors(client: Client) -> None:
     """So that the next search has the meaning of what was imported, as well as its words."""
     try:
-        with _progress() as progress:
+        with output.progress() as progress:
             progress.add_task("embedding", total=None)
             last = None
             while (pending := client.maintain("flush").pending) and pending != last:

@@ -8,13 +8,25 @@ from typing import Annotated
 
 import typer
 
-from sealmem.cli import access, backfill, demo, maintain, mcp, memories, output, serve
+from sealmem.cli import (
+    access,
+    backfill,
+    demo,
+    maintain,
+    mcp,
+    memories,
+    offline,
+    operator,
+    output,
+    serve,
+    team,
+)
 from sealmem.client import Error
 from sealmem.model.errors import Fault
 
 # Typer's own tracebacks would print local variables, which hold tokens and text.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (serve, demo, memories, backfill, maintain, access, mcp):
+for module in (serve, demo, memories, backfill, maintain, access, team, operator, offline, mcp):
     app.add_typer(module.app)
 
 

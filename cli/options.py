@@ -58,8 +58,15 @@ class Connection:
     timeout: Annotated[float, Option(help="Seconds to wait for each call.", min=0.001, max=86_400)] = 120
 
     def unbound(self, operator: bool = False) -> Client:
+        return self.holding(
+            discovery.token(self.home, operator, self.address or discovery.address(self.home))
+        )
+
+    def holding(self, token: str, retries: int = 5) -> Client:
         address = self.address or discovery.address(self.home)
-        return Client(address, discovery.token(self.home, operator), timeout=self.timeout)
+        return Client(
+            address, token, timeout=self.timeout, retries=retries, tls=discovery.tls(self.home, address)
+        )
 
     def client(self) -> Client:
         client = self.unbound()
@@ -78,6 +85,10 @@ def _lifetime(text: str) -> timedelta:
     return timedelta(**{_UNITS[match[2]]: int(match[1])})
 
 
+def lifetime(flag: str, help: str) -> Any:
+    return Option(flag, parser=_lifetime, metavar="30d", help=help)
+
+
 def _narrowing(**values: Any) -> dict[str, Any]:
     return values | {field.name: names(values[field.name]) for field in FIELDS if field.kind is Kind.NAMES}
 
@@ -87,9 +98,7 @@ def _narrowing_options() -> dict[str, Any]:
         "as_unit": Annotated[
             str | None, Option("--as-unit", "--preset", help="admin, member, agent, reader or branch.")
         ],
-        "ttl": Annotated[
-            timedelta | None, Option(parser=_lifetime, metavar="30d", help="How long it lasts.")
-        ],
+        "ttl": Annotated[timedelta | None, lifetime("--ttl", "How long it lasts.")],
     }
     for field in FIELDS:
         kind: Any = bool | None if field.kind is Kind.FLAG else str | None

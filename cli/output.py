@@ -11,6 +11,7 @@ import msgspec
 import typer
 from rich import box
 from rich.console import Console
+from rich.progress import Progress
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -67,6 +68,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def record(values: Mapping[str, Any]) -> None:
     """One thing's fields, less the empty ones."""
     table(("", ""), ((name, value) for name, value in values.items() if value not in ("", None, [], {})))
+
+
+def progress() -> Progress:
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
 def confirm(question: str, yes: bool) -> None:

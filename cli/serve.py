@@ -6,31 +6,36 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
 from sealmem.cli import options
 from sealmem.client import discovery
+from sealmem.service import logs
 from sealmem.service.settings import DEFAULT_ADDRESS, Settings
 
 app = typer.Typer()
 log = logging.getLogger("sealmem")
 
 
-def _setting(name: str, help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = Option(
-        f"--{name}", help=help, envvar=f"SEALMEM_{name.upper().replace('-', '_')}"
-    )
-    return option
+def _setting(name: str, help: str, lowest: int | None = None) -> Any:
+    return Option(f"--{name}", help=help, envvar=f"SEALMEM_{name.upper().replace('-', '_')}", min=lowest)
+
+
+Database = Annotated[
+    str, _setting("database", "postgresql://… or sqlite:///PATH. Default: SQLite, in the home.")
+]
+MasterKeyFile = Annotated[Path | None, _setting("master-key-file", "Default: master.key in the home.")]
 
 
 @app.command()
 def serve(
     home: options.Home = None,
     listen: Annotated[str, _setting("listen", "HOST:PORT, or unix:PATH.")] = DEFAULT_ADDRESS,
-    database: Annotated[str, _setting("database", "A database URL. Default: SQLite, in the home.")] = "",
+    database: Database = "",
+    database_connections: Annotated[int, _setting("database-connections", "To PostgreSQL.", 2)] = 16,
     insecure: Annotated[bool, _setting("insecure", "Allow listening beyond loopback without TLS.")] = False,
     tls_cert: Annotated[
         Path | None, _setting("tls-cert", "Serve TLS with this PEM certificate chain.")
@@ -39,9 +44,7 @@ def serve(
     tls_client_ca: Annotated[
         Path | None, _setting("tls-client-ca", "Require clients signed by this.")
     ] = None,
-    master_key_file: Annotated[
-        Path | None, _setting("master-key-file", "Default: master.key in the home.")
-    ] = None,
+    master_key_file: MasterKeyFile = None,
     index_megabytes: Annotated[int, _setting("index-megabytes", "The memory for search indexes.")] = 2048,
     embedder: Annotated[str, _setting("embedder", "none, local, or an OpenAI-compatible URL.")] = "none",
     embedder_model: Annotated[str, _setting("embedder-model", "Its name or, for local, a folder.")] = "",
@@ -50,15 +53,28 @@ def serve(
     ] = False,
     chat_url: Annotated[str, _setting("chat-url", "An OpenAI-compatible URL, for Route's judge.")] = "",
     chat_model: Annotated[str, _setting("chat-model", "The chat model's name.")] = "",
+    audit_days: Annotated[
+        int, _setting("audit-days", "How long audit entries stay. 0 is for ever.", 0)
+    ] = 365,
+    quota_memories: Annotated[int, _setting("quota-memories", "For each tenant. Default 10,000,000.", 0)] = 0,
+    quota_megabytes: Annotated[int, _setting("quota-megabytes", "For each tenant. Default 51,200.", 0)] = 0,
+    calls_per_second: Annotated[
+        float, _setting("calls-per-second", "For each actor. 0 is no limit.", 0)
+    ] = 2000,
+    metrics: Annotated[str, _setting("metrics", "Serve Prometheus metrics on HOST:PORT.")] = "",
+    traces: Annotated[bool, _setting("traces", "Send OpenTelemetry traces over OTLP/HTTP.")] = False,
+    log_format: Annotated[Literal["text", "json"], _setting("log-format", "")] = "text",
+    log_level: Annotated[
+        Literal["debug", "info", "warning"], _setting("log-level", "debug logs every call.")
+    ] = "info",
 ) -> None:
     """Run the service. The first run creates the master key and the first tokens."""
     home = discovery.home(home)
-    settings = Settings(**locals())
+    settings = Settings(**{name: value for name, value in locals().items() if not name.startswith("log_")})
     # Imported here, so that the other commands start quickly.
     from sealmem.service.server import Server
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
+    logs.configure(log_level, log_format == "json")
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
     sys.setswitchinterval(0.0005)

@@ -4,6 +4,8 @@ from sealmem.client.client import Client
 from sealmem.client.errors import Error
 from sealmem.client.transport import Tls
 from sealmem.client.types import (
+    AuditCheck,
+    AuditEntry,
     Conversation,
     Forgotten,
     Hit,
@@ -12,16 +14,20 @@ from sealmem.client.types import (
     Page,
     Principal,
     Receipt,
+    Removed,
     Report,
     Resumed,
     Routed,
     Session,
+    Space,
     Tenant,
     Verdict,
     Written,
 )
 
 __all__ = [
+    "AuditCheck",
+    "AuditEntry",
     "Client",
     "Conversation",
     "Error",
@@ -32,10 +38,12 @@ __all__ = [
     "Page",
     "Principal",
     "Receipt",
+    "Removed",
     "Report",
     "Resumed",
     "Routed",
     "Session",
+    "Space",
     "Tenant",
     "Tls",
     "Verdict",

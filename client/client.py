@@ -1,70 +1,26 @@
 """The client."""
 
-import copy
 import itertools
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Self, TypeVar, Unpack
-from urllib.parse import quote
+from typing import Any, Self, Unpack
 
-import grpc
-from grpc_health.v1 import health_pb2
 from msgspec.structs import asdict, replace
 
-from sealmem.client import discovery
 from sealmem.client import types as t
+from sealmem.client.administration import Administration
+from sealmem.client.caller import Ttl
 from sealmem.client.convert import build, parse
 from sealmem.client.errors import Error, invalid
-from sealmem.client.transport import Metadata, Tls, Transport
-from sealmem.v1 import access_pb2, admin_pb2, memory_pb2, types_pb2
-
-T = TypeVar("T")
-Ttl = timedelta | float | None
+from sealmem.v1 import access_pb2, memory_pb2, types_pb2
 
 _PART_BYTES = 1024 * 1024
 
 
-class Client:
-    """A token's way to a server. It is thread-safe, and the clients made from it share its channel.
-
-    `timeout` bounds a call with all its retries. Only a server that is unreachable or busy is tried
-    again, and writes carry a request id, so none applies twice.
-    """
-
-    def __init__(
-        self,
-        address: str | None = None,
-        token: str | None = None,
-        *,
-        timeout: float = 30,
-        retries: int = 5,
-        tls: Tls | None = None,
-    ) -> None:
-        self._transport = Transport(address or discovery.address(), retries, tls or discovery.tls())
-        self.token = discovery.token() if token is None else token
-        self.timeout = timeout
-        # For a client made by `derive`, `session` or `issue`: the fields that were cut down.
-        self.clamped: list[str] = []
-        self._narrowing: Metadata = ()
-
-    @property
-    def address(self) -> str:
-        return self._transport.address
-
-    def close(self) -> None:
-        self._transport.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def healthy(self) -> bool:
-        reply = self._transport.call("Check", health_pb2.HealthCheckRequest(), (), self.timeout)
-        return bool(reply.status == reply.SERVING)
+class Client(Administration):
+    """The whole API. `Caller` says how calls are made."""
 
     # Memories
 
@@ -210,32 +166,20 @@ class Client:
         """A client with a narrower token, which ends when this one does."""
         return self._grant("Derive", access_pb2.DeriveRequest, narrowing, ttl=ttl)
 
-    def issue(self, actor: str, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
-        """For an admin: a client with a new token for `actor`."""
-        return self._grant("Issue", access_pb2.IssueRequest, narrowing, actor=actor, ttl=ttl)
-
-    def narrowed(self, **narrowing: Unpack[t.Narrowing]) -> Self:
-        """A client with the same token, each of whose calls asks to be narrowed."""
-        if self._narrowing:
-            raise invalid("this client is already narrowed", "narrow the original once, or use derive")
-        build(types_pb2.Rights, {name: value for name, value in narrowing.items() if name != "as_unit"})
-        other = copy.copy(self)
-        other._narrowing = tuple(
-            (f"sealmem-{name.replace('_', '-')}", _header(value))
-            for name, value in narrowing.items()
-            if value is not None
-        )
-        return other
-
-    def with_token(self, token: str) -> Self:
-        other = copy.copy(self)
-        other.token, other.clamped, other._narrowing = token, [], ()
-        return other
-
     def revoke(self, token: str, *, include_issued: bool = False) -> int:
         """End a token, given itself or its id, and all derived from it. Returns how many ended."""
         values = {"token_id" if token.startswith("t_") else "token": token, "include_issued": include_issued}
         return int(self._call("Revoke", build(access_pb2.RevokeRequest, values)).revoked)
+
+    def expire(self, token_id: str, ttl: timedelta | float) -> int:
+        """Give a token and its descendants at most this long. Returns how many now end sooner."""
+        request = build(access_pb2.ExpireTokenRequest, {"token_id": token_id, "ttl": ttl})
+        return int(self._call("ExpireToken", request).shortened)
+
+    def rotate(self, token_id: str | None = None) -> Self:
+        """A client with a new secret for a token, by default this one. The old secret ends."""
+        request = build(access_pb2.RotateTokenRequest, {"token_id": token_id})
+        return self.with_token(self._call("RotateToken", request).grant.token)
 
     def tokens(self, *, all_owners: bool = False) -> list[t.Principal]:
         request = access_pb2.ListTokensRequest(all_owners=all_owners)
@@ -254,49 +198,12 @@ class Client:
         values = {"session": session, "injection": build(access_pb2.Injection, asdict(choice))}
         self._call("SetInjection", build(access_pb2.SetInjectionRequest, values))
 
-    # For the operator's token
-
-    def create_tenant(self, name: str, *, admin: str | None = None) -> Self:
-        """A client for the new tenant's first admin."""
-        request = build(admin_pb2.CreateTenantRequest, {"name": name, "admin": admin})
-        return self.with_token(self._call("CreateTenant", request).grant.token)
-
-    def tenants(self) -> list[t.Tenant]:
-        return list(self._pages("ListTenants", admin_pb2.ListTenantsRequest(), "tenants", t.Tenant))
-
-    def _metadata(self) -> Metadata:
-        if not (self.token.isascii() and self.token.isprintable()):
-            raise Error(
-                grpc.StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", "this is not a token", "copy it again"
-            )
-        return (("authorization", f"Bearer {self.token}"), *self._narrowing)
-
-    def _call(self, name: str, request: Any) -> Any:
-        return self._transport.call(name, request, self._metadata(), self.timeout)
-
     def _read(self, **values: Any) -> t.Page:
         return parse(self._call("Read", _read_request(values)), t.Page)
 
     def _forget(self, request_id: str | None, **values: Any) -> t.Forgotten:
         request = build(memory_pb2.ForgetRequest, {**values, "request_id": request_id or _new_id()})
         return parse(self._call("Forget", request), t.Forgotten)
-
-    def _grant(self, name: str, request_type: type[Any], narrowing: Mapping[str, Any], **values: Any) -> Self:
-        rights = dict(narrowing)
-        values |= {"as_unit": rights.pop("as_unit", None), "rights": build(types_pb2.Rights, rights)}
-        grant = self._call(name, build(request_type, values)).grant
-        other = self.with_token(grant.token)
-        other.clamped = list(grant.clamped)
-        return other
-
-    def _pages(self, name: str, request: Any, field: str, item_type: type[T]) -> Iterator[T]:
-        request.limit = 200
-        while True:
-            reply = self._call(name, request)
-            yield from (parse(item, item_type) for item in getattr(reply, field))
-            if not reply.next_page_token:
-                return
-            request.page_token = reply.next_page_token
 
 
 def _new_id() -> str:
@@ -331,9 +238,3 @@ def _parts(conversation: t.Conversation, digest: str | None) -> Iterator[memory_
         size += turn.ByteSize()
     part.apply, part.digest = digest is not None, digest or ""
     yield part
-
-
-def _header(value: Any) -> str:
-    if isinstance(value, str | bool):
-        return quote(str(value).lower(), safe="")
-    return ",".join(quote(name, safe="") for name in value)

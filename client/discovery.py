@@ -1,10 +1,11 @@
-"""Finding the server and a token: from the environment, or else in the server's home."""
+"""Finding the server and a token: from the environment, a saved login, or the server's own home."""
 
 import os
 from pathlib import Path
 
 import grpc
 
+from sealmem.client import login
 from sealmem.client.errors import Error
 from sealmem.client.transport import Tls
 
@@ -14,21 +15,35 @@ def home(given: Path | None = None) -> Path:
 
 
 def address(folder: Path | None = None) -> str:
-    hint = "start the server with `sealmem serve`, or set SEALMEM_ADDRESS"
-    return _find("SEALMEM_ADDRESS", home(folder) / "address", grpc.StatusCode.UNAVAILABLE, hint)
+    hint = "start the server with `sealmem serve`, run `sealmem login`, or set SEALMEM_ADDRESS"
+    found = _variable("SEALMEM_ADDRESS") or ((saved := login.load(home(folder))) and saved.address)
+    return found or _read(home(folder) / "address", grpc.StatusCode.UNAVAILABLE, hint)
 
 
-def token(folder: Path | None = None, operator: bool = False) -> str:
+def token(folder: Path | None = None, operator: bool = False, server: str | None = None) -> str:
     variable, name = ("SEALMEM_OPERATOR_TOKEN", "operator-token") if operator else ("SEALMEM_TOKEN", "token")
-    return _find(variable, home(folder) / name, grpc.StatusCode.UNAUTHENTICATED, f"set {variable}")
+    found = _variable(variable) or (not operator and (saved := login_for(server, folder)) and saved.token)
+    hint = f"set {variable}" if operator else f"run `sealmem login`, or set {variable}"
+    return found or _read(home(folder) / name, grpc.StatusCode.UNAUTHENTICATED, hint)
 
 
-def tls() -> Tls:
-    return Tls(*(os.environ.get(f"SEALMEM_{name}") for name in ("TLS_CA", "CLIENT_CERT", "CLIENT_KEY")))
+def tls(folder: Path | None = None, server: str | None = None) -> Tls:
+    files = Tls(*(_variable(f"SEALMEM_{name}") or None for name in ("TLS_CA", "CLIENT_CERT", "CLIENT_KEY")))
+    return saved.tls if not any(files) and (saved := login_for(server, folder)) else files
 
 
-def _find(variable: str, path: Path, code: grpc.StatusCode, hint: str) -> str:
+def login_for(server: str | None, folder: Path | None = None) -> login.Login | None:
+    """A saved token goes only to the server that it was saved for."""
+    saved = login.load(home(folder))
+    return saved if saved and saved.address == (server or address(folder)) else None
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _read(path: Path, code: grpc.StatusCode, hint: str) -> str:
     try:
-        return os.environ.get(variable, "").strip() or path.read_text(errors="replace").strip()
+        return path.read_text(errors="replace").strip()
     except OSError as error:
         raise Error(code, "NOT_CONFIGURED", f"cannot read {path} ({error.strerror})", hint) from None

@@ -25,6 +25,8 @@ class Error(Exception):
         self.hint = hint
         # Set for a write or forget, which is safe to repeat with it.
         self.request_id = ""
+        # Set when the server was too busy to begin, and says when to try again.
+        self.retry_seconds = 0.0
 
     def __str__(self) -> str:
         return f"{self.message}; {self.hint}"
@@ -40,6 +42,12 @@ def from_rpc(failure: Any, address: str) -> Error:
     info = error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details):
         hint = info.metadata["hint"]
-        return Error(code, info.reason, text.removesuffix(f"; {hint}"), hint)
+        error, retry = (
+            Error(code, info.reason, text.removesuffix(f"; {hint}"), hint),
+            error_details_pb2.RetryInfo(),
+        )
+        if any(detail.Unpack(retry) for detail in status.details):
+            error.retry_seconds = retry.retry_delay.ToTimedelta().total_seconds()
+        return error
     message = f"no answer from {address} ({text})" if code is grpc.StatusCode.UNAVAILABLE else text
     return Error(code, code.name, message, _HINTS.get(code, "see the server's log"))

@@ -23,7 +23,7 @@ _OPTIONS = (
 )
 _FIRST_PAUSE = 0.05
 # A repeat would make a second token that nobody holds, or hide the first answer behind an error.
-_NOT_REPEATED = frozenset({"Issue", "CreateTenant"})
+_NOT_REPEATED = frozenset({"Issue", "CreateTenant", "RotateToken", "RotateMasterKey"})
 
 
 class Tls(NamedTuple):
@@ -74,11 +74,13 @@ class Transport:
             except grpc.RpcError as failure:
                 error = from_rpc(failure, self.address)
             error.request_id = getattr(request, "request_id", "")
-            if name in _NOT_REPEATED or not self.pause(error, attempt, deadline):
+            if (name in _NOT_REPEATED and not error.retry_seconds) or not self.pause(
+                error, attempt, deadline
+            ):
                 raise error
             attempt += 1
 
-    def stream(self, name: str, requests: Iterator[Any], metadata: Metadata, timeout: float) -> Iterator[Any]:
+    def stream(self, name: str, requests: Any, metadata: Metadata, timeout: float) -> Iterator[Any]:
         replies = self._methods[name](requests, metadata=metadata, timeout=timeout)
         try:
             yield from replies
@@ -89,8 +91,8 @@ class Transport:
 
     def pause(self, error: Error, attempt: int, deadline: float) -> bool:
         """Wait before the next attempt. False, at once, if there should be none."""
-        seconds = _FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1.25)
-        passing = error.code is grpc.StatusCode.UNAVAILABLE or error.reason == "TOO_BUSY"
+        seconds = error.retry_seconds + _FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1.25)
+        passing = error.code is grpc.StatusCode.UNAVAILABLE or error.retry_seconds > 0
         if not passing or attempt >= self._retries or time.monotonic() + seconds >= deadline:
             return False
         time.sleep(seconds)

@@ -260,3 +260,37 @@ class Injection(Struct, frozen=True):
 class Tenant(Struct, frozen=True):
     name: str
     created_at: datetime
+    memories: int = 0
+    bytes: int = 0
+    max_memories: int = 0
+    max_bytes: int = 0
+
+
+class Space(Struct, frozen=True):
+    """`members` of None is the whole tenant."""
+
+    name: str
+    members: list[str] | None = None
+
+
+class Removed(Struct, frozen=True):
+    revoked: int = 0
+    spaces: list[str] = []
+
+
+class AuditEntry(Struct, frozen=True):
+    number: int
+    at: datetime
+    action: str
+    actor: str = ""
+    session: str = ""
+    token_id: str = ""
+    subject: str = ""
+    ids: list[str] = []
+    count: int = 0
+    hash: str = ""
+
+
+class AuditCheck(Struct, frozen=True):
+    checked: int = 0
+    broken_at: int = 0

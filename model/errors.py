@@ -27,6 +27,8 @@ class Reason(Enum):
     LAYER_DENIED = auto(), "PERMISSION_DENIED"
     SPACE_DENIED = auto(), "PERMISSION_DENIED"
     SESSION_DENIED = auto(), "PERMISSION_DENIED"
+    NOT_A_MEMBER = auto(), "PERMISSION_DENIED"
+    WIDER_THAN_CALLER = auto(), "PERMISSION_DENIED"
     NOT_OWNER = auto(), "PERMISSION_DENIED"
     NARROWED_TO_NOTHING = auto(), "PERMISSION_DENIED"
     WRONG_TOKEN_KIND = auto(), "PERMISSION_DENIED"
@@ -34,7 +36,9 @@ class Reason(Enum):
 
     MEMORY_NOT_FOUND = auto(), "NOT_FOUND"
     TOKEN_NOT_FOUND = auto(), "NOT_FOUND"
+    TENANT_NOT_FOUND = auto(), "NOT_FOUND"
 
+    STORE_EXISTS = auto(), "ALREADY_EXISTS"
     KEY_EXISTS = auto(), "ALREADY_EXISTS"
     TENANT_EXISTS = auto(), "ALREADY_EXISTS"
 
@@ -45,10 +49,14 @@ class Reason(Enum):
     DERIVE_TOO_DEEP = auto(), "FAILED_PRECONDITION"
     DIGEST_MISMATCH = auto(), "FAILED_PRECONDITION"
     OVER_BUDGET = auto(), "FAILED_PRECONDITION"
+    BAD_BACKUP = auto(), "FAILED_PRECONDITION"
+    NO_NEW_KEY = auto(), "FAILED_PRECONDITION"
     CANNOT_START = auto(), "FAILED_PRECONDITION"
 
     VERSION_CONFLICT = auto(), "ABORTED"
     DISK_FULL = auto(), "RESOURCE_EXHAUSTED"
+    QUOTA_EXCEEDED = auto(), "RESOURCE_EXHAUSTED"
+    RATE_LIMITED = auto(), "RESOURCE_EXHAUSTED"
     TOO_BUSY = auto(), "RESOURCE_EXHAUSTED"
     STORE_UNAVAILABLE = auto(), "UNAVAILABLE"
     DAMAGED = auto(), "DATA_LOSS"
@@ -58,15 +66,16 @@ class Reason(Enum):
 class Fault(Exception):
     """What happened, and what to do about it. Neither part may hold a memory's text."""
 
-    def __init__(self, reason: Reason, what: str, hint: str) -> None:
+    def __init__(self, reason: Reason, what: str, hint: str, retry_seconds: float = 0) -> None:
         super().__init__(f"{what}; {hint}")
         self.reason = reason
         self.what = what
         self.hint = hint
+        self.retry_seconds = retry_seconds
 
     def at(self, place: str) -> "Fault":
         """The same fault, saying where in the request it lies."""
-        return Fault(self.reason, f"{place}: {self.what}", self.hint)
+        return Fault(self.reason, f"{place}: {self.what}", self.hint, self.retry_seconds)
 
 
 def quote(value: str) -> str:

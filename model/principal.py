@@ -66,7 +66,7 @@ class Rights(Struct, frozen=True):
     sessions_read: frozenset[str] | None = None
 
 
-class Principal(Struct, frozen=True, kw_only=True):
+class Principal(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a token resolves to. Sealed whole, as MessagePack. The operator has no tenant."""
 
     id: str
@@ -79,6 +79,10 @@ class Principal(Struct, frozen=True, kw_only=True):
     # The tokens it was derived from, root first.
     lineage: tuple[str, ...] = ()
     issuer: str = ""
+    # As of this call, and never stored: the spaces whose member lists lack the actor, and the
+    # tenant's revision, which is the least that the call's indexes must have reached.
+    barred_spaces: frozenset[str] = frozenset()
+    revision: int = 0
 
     @property
     def parent(self) -> str:

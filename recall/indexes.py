@@ -25,9 +25,7 @@ class Feed(Protocol):
     # Widest first.
     audiences: list[bytes]
 
-    def revision(self) -> int: ...
-
-    def removed_since(self, audience: bytes, revision: int) -> list[str]: ...
+    def removed_since(self, audience: bytes, revision: int) -> list[str] | None: ...
 
     def changed_since(self, audience: bytes, revision: int) -> Iterable[list[Memory]]: ...
 
@@ -47,9 +45,9 @@ class _Entry:
 
     def catch_up(self, feed: Feed, audience: bytes, revision: int, model: bytes | None) -> None:
         if self.revision < revision:
-            if self.revision >= 0:
-                self.part.remove(feed.removed_since(audience, self.revision))
-            if self.part.removed > max(len(self.part.ids) // 2, _FEWEST_REMOVED_TO_RELOAD):
+            removed = feed.removed_since(audience, self.revision) if self.revision >= 0 else []
+            self.part.remove(removed or ())
+            if removed is None or self.part.removed > max(len(self.part.ids) // 2, _FEWEST_REMOVED_TO_RELOAD):
                 self.reset()
             for memories in feed.changed_since(audience, self.revision):
                 self.part.add(memories)
@@ -74,7 +72,7 @@ class Indexes:
         self, feed: Feed, filter: Filter, listing: bool = False, model: bytes | None = None
     ) -> Iterator[list[Selection]]:
         """The caller's partitions, with every change that was committed before this call."""
-        revision = feed.revision()
+        revision = feed.reach.principal.revision
         entries = [self._current(feed, audience, revision, model) for audience in feed.audiences]
         with ExitStack() as held:
             # Narrowest first, so that nobody waits for their own while holding what all share.

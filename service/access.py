@@ -6,8 +6,9 @@ from typing import Any
 from sealmem.auth import access, tokens
 from sealmem.auth.tokens import Grant, Terms
 from sealmem.model.errors import invalid
+from sealmem.model.event import Action
 from sealmem.model.filter import Filter
-from sealmem.model.memory import Owner
+from sealmem.model.memory import Owner, now
 from sealmem.model.principal import Op
 from sealmem.recall import listing
 from sealmem.service import wire
@@ -45,6 +46,9 @@ def _keep(grant: Grant, call: Call) -> pb.Grant:
         if who.session:
             sessions.register(change, Owner(who.actor, who.session))
         call.services.store.tokens.add(change.db, grant)
+        change.note(
+            *((Action.DERIVE, who.session) if who.lineage else (Action.ISSUE, who.actor)), ids=[who.id]
+        )
     return wire.grant(grant)
 
 
@@ -54,7 +58,25 @@ def revoke(request: pb.RevokeRequest, call: Call) -> pb.RevokeResponse:
     stored = call.services.store.tokens
     with call.change() as change:
         id = request.token_id or stored.id_of(change.db, request.token)
-        return pb.RevokeResponse(revoked=stored.revoke(change.db, call.who, id, request.include_issued))
+        ended = stored.revoke(change.db, call.who, id, request.include_issued)
+        change.note(Action.REVOKE, ids=ended, count=len(ended))
+    return pb.RevokeResponse(revoked=len(ended))
+
+
+def expire_token(request: pb.ExpireTokenRequest, call: Call) -> pb.ExpireTokenResponse:
+    if (ttl := wire.ttl(request)) is None:
+        raise invalid("ttl is missing", "say how long the token has left, or revoke it")
+    with call.change() as change:
+        shortened = call.services.store.tokens.expire(change.db, call.who, request.token_id, now() + ttl)
+        change.note(Action.EXPIRE, ids=shortened, count=len(shortened))
+    return pb.ExpireTokenResponse(shortened=len(shortened))
+
+
+def rotate_token(request: pb.RotateTokenRequest, call: Call) -> pb.RotateTokenResponse:
+    with call.change() as change:
+        grant = call.services.store.tokens.rotate(change.db, call.who, request.token_id or call.who.id)
+        change.note(Action.ROTATE, grant.principal.actor, [grant.principal.id])
+    return pb.RotateTokenResponse(grant=wire.grant(grant))
 
 
 def list_tokens(request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:

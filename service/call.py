@@ -10,8 +10,10 @@ from sealmem.auth import access
 from sealmem.auth.access import Reach
 from sealmem.model.principal import Op, Principal
 from sealmem.recall.indexes import Indexes
+from sealmem.service.auditor import Auditor
 from sealmem.service.chat import Chat
 from sealmem.service.embedding import Embedding
+from sealmem.service.settings import Settings
 from sealmem.storage.change import Change
 from sealmem.storage.store import Store
 from sealmem.storage.view import View
@@ -21,6 +23,8 @@ from sealmem.storage.view import View
 class Services:
     store: Store
     indexes: Indexes
+    auditor: Auditor
+    settings: Settings
     embedding: Embedding | None = None
     chat: Chat | None = None
 

@@ -21,7 +21,8 @@ _WORDS: dict[Kind, dict[str, Any]] = {
 }
 
 
-def resolve(store: Store, metadata: Iterable[tuple[str, str | bytes]]) -> Principal:
+def identify(store: Store, metadata: Iterable[tuple[str, str | bytes]]) -> tuple[Principal, dict[str, str]]:
+    """The token's principal, and the headers that ask to narrow it."""
     headers: dict[str, str] = {}
     for name, value in metadata:
         if name == "authorization" or name.startswith(_PREFIX):
@@ -31,7 +32,10 @@ def resolve(store: Store, metadata: Iterable[tuple[str, str | bytes]]) -> Princi
     scheme, _, token = headers.pop("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Fault(Reason.TOKEN_MISSING, "the call carries no token", "send `authorization: Bearer TOKEN`")
-    who = store.authenticate(token.strip())
+    return store.authenticate(token.strip()), headers
+
+
+def narrowed(who: Principal, headers: dict[str, str]) -> Principal:
     if not headers:
         return who
     unit = headers.pop(_UNIT, "")

@@ -83,9 +83,10 @@ class Embedding:
         worked = False
         try:
             model = self._identify(urgent=False)
-            for tenant, revision in self._store.revisions().items():
-                if self._idle_at.get(tenant) != revision and not self._stopping:
-                    worked |= self._step(tenant, revision, model)
+            with self._store.db.job("embedding") as mine:
+                for tenant, revision in self._store.revisions().items() if mine else ():
+                    if self._idle_at.get(tenant) != revision and not self._stopping:
+                        worked |= self._step(tenant, revision, model)
         except EmbedderError:
             return False
         except Exception as error:

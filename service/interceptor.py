@@ -1,11 +1,10 @@
-"""The path of every call: authenticate, narrow, check the rule, parse, handle, translate errors."""
+"""The path of every call: authenticate, narrow, check the rule and the limits, parse, handle, account."""
 
 import logging
-import threading
 import traceback
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, NoReturn
 
 import grpc
@@ -19,27 +18,26 @@ from sealmem.auth import access
 from sealmem.model.errors import Fault, Reason
 from sealmem.service import credentials
 from sealmem.service.call import Call, Services
+from sealmem.service.limiter import Limiter
 from sealmem.service.rpcs import OPEN_SERVICES, RULES, Rule, ruled_methods
+from sealmem.service.telemetry import Telemetry
 
 log = logging.getLogger("sealmem.rpc")
 
-WORKERS = 256
-# Calls that wait, as for a cold index, hold a worker. One tenant never holds them all.
-WORKERS_PER_TENANT = WORKERS // 2
 ERROR_DOMAIN = "sealmem"
 
 
 class Interceptor(grpc.ServerInterceptor):
     """The only way to a handler: they are registered nowhere else."""
 
-    def __init__(self, services: Services, rules: Mapping[str, Rule] = RULES) -> None:
+    def __init__(self, services: Services, telemetry: Telemetry, rules: Mapping[str, Rule] = RULES) -> None:
         self._services = services
+        self._telemetry = telemetry
+        self._limiter = Limiter(services.settings.calls_per_second)
         self._handlers = {
             f"/{method.containing_service.full_name}/{method.name}": self._guard(method, rule)
             for method, rule in ruled_methods(rules)
         }
-        self._running: Counter[str] = Counter()
-        self._lock = threading.Lock()
 
     def intercept_service(self, continuation: Callable[[Any], Any], handler_call_details: Any) -> Any:
         # This runs on the one thread that accepts all calls, so the checks are in what it returns.
@@ -52,55 +50,62 @@ class Interceptor(grpc.ServerInterceptor):
         return grpc.stream_stream_rpc_method_handler(_refuse)
 
     def _guard(self, method: MethodDescriptor, rule: Rule) -> Any:
-        request_type = GetMessageClass(method.input_type)
+        name, request_type, auditor = method.name, GetMessageClass(method.input_type), self._services.auditor
 
         def unary(data: bytes, context: grpc.ServicerContext) -> bytes:
-            with self._admit(rule, context) as call:
-                return bytes(rule.handler(_parse(request_type, data), call).SerializeToString())
+            with self._admit(name, rule, context) as call:
+                request = _parse(request_type, data)
+                if getattr(request, "all_owners", False):
+                    access.require_admin(call.who, "all_owners")
+                    auditor.all_owners(call.who, name)
+                reply = rule.handler(request, call)
+                if rule.shown:
+                    auditor.read(call.who, name, rule.shown(reply))
+                return bytes(reply.SerializeToString())
 
         def stream(parts: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-            with self._admit(rule, context) as call:
-                for reply in rule.handler((_parse(request_type, data) for data in parts), call):
+            with self._admit(name, rule, context) as call:
+                requests = (_parse(request_type, data) for data in parts)
+                for reply in rule.handler(
+                    requests if method.client_streaming else next(requests, request_type()), call
+                ):
                     yield reply.SerializeToString()
 
-        if method.client_streaming:
+        if method.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
         return grpc.unary_unary_rpc_method_handler(unary)
 
     @contextmanager
-    def _admit(self, rule: Rule, context: grpc.ServicerContext) -> Iterator[Call]:
+    def _admit(self, name: str, rule: Rule, context: grpc.ServicerContext) -> Iterator[Call]:
+        metadata = context.invocation_metadata()
+        seen = self._telemetry.begin(name, metadata)
         try:
-            who = credentials.resolve(self._services.store, context.invocation_metadata())
-            access.require_kind(who, rule.operator)
+            seen.who, narrowing = credentials.identify(self._services.store, metadata)
+            who = credentials.narrowed(seen.who, narrowing)
+            if rule.operator is not None:
+                access.require_kind(who, rule.operator)
             if rule.op:
                 access.require(who, rule.op)
-            try:
-                if self._count(who.tenant, 1) > WORKERS_PER_TENANT:
-                    raise Fault(
-                        Reason.TOO_BUSY, "this tenant has too many calls under way", "try again shortly"
-                    )
+            with self._limiter.admit(who):
                 yield Call(self._services, who, rule.op, context)
-            finally:
-                self._count(who.tenant, -1)
         except Fault as fault:
-            abort(context, fault)
-        except grpc.RpcError:
+            seen.outcome = fault.reason.name
+            self._services.auditor.failed(seen.who, name, fault.reason)
+            abort(context, fault, seen.request_id)
+        except (grpc.RpcError, GeneratorExit):
             # The client went away in the middle of a stream.
+            seen.outcome = "CANCELLED"
             raise
         except Exception as error:
+            seen.outcome = Reason.SERVER_FAULT.name
             # An exception's text may quote a memory, so only its type and place are logged.
             log.error(
                 "%s in a handler\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
             )
-            abort(
-                context,
-                Fault(Reason.SERVER_FAULT, "the server failed", "its log says where; please report it"),
-            )
-
-    def _count(self, tenant: str, step: int) -> int:
-        with self._lock:
-            self._running[tenant] += step
-            return self._running[tenant]
+            failure = Fault(Reason.SERVER_FAULT, "the server failed", "its log says where; please report it")
+            abort(context, failure, seen.request_id)
+        finally:
+            self._telemetry.end(seen)
 
 
 def _parse(request_type: type[Message], data: bytes) -> Message:
@@ -127,10 +132,14 @@ def _refuse(requests: Iterator[bytes], context: grpc.ServicerContext) -> NoRetur
     )
 
 
-def abort(context: grpc.ServicerContext, fault: Fault) -> NoReturn:
+def abort(context: grpc.ServicerContext, fault: Fault, request_id: str = "") -> NoReturn:
     status = status_pb2.Status(code=grpc.StatusCode[fault.reason.status].value[0], message=str(fault))
-    info = error_details_pb2.ErrorInfo(
-        reason=fault.reason.name, domain=ERROR_DOMAIN, metadata={"hint": fault.hint}
+    metadata = {"hint": fault.hint, "request_id": request_id}
+    status.details.add().Pack(
+        error_details_pb2.ErrorInfo(reason=fault.reason.name, domain=ERROR_DOMAIN, metadata=metadata)
     )
-    status.details.add().Pack(info)
+    if fault.retry_seconds:
+        status.details.add().Pack(
+            error_details_pb2.RetryInfo(retry_delay=timedelta(seconds=fault.retry_seconds))
+        )
     context.abort_with_status(rpc_status.to_status(status))

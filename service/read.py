@@ -47,7 +47,7 @@ def _filter(request: ReadRequest, who: Principal) -> Filter:
         limits.check_layer(layer)
         access.require_layer(who, layer)
     for space in filter.spaces:
-        access.require_space(who, space)
+        access.require_space(who, space, request.all_owners)
     for session in filter.sessions:
         access.require_transcript(who, session)
     return filter

@@ -1,13 +1,26 @@
 """Every RPC, with its access rule and its handler."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import MethodDescriptor
 
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.principal import Op
-from sealmem.service import access, admin, backfill, forget, injection, maintain, read, resume, route, write
+from sealmem.service import (
+    access,
+    admin,
+    audit,
+    backfill,
+    forget,
+    injection,
+    maintain,
+    members,
+    read,
+    resume,
+    route,
+    write,
+)
 from sealmem.v1 import access_pb2, admin_pb2, memory_pb2
 
 
@@ -15,15 +28,25 @@ class Rule(NamedTuple):
     handler: Callable[..., Any]
     # None where any token may call it, or the op hangs on the request.
     op: Op | None = None
-    # It takes the operator token, which no other RPC does.
-    operator: bool = False
+    # Whether it takes the operator's token or a tenant's. None takes either.
+    operator: bool | None = False
+    # The ids of the memories in its reply, for the audit log.
+    shown: Callable[[Any], Iterable[str]] | None = None
+
+
+def _hits(reply: Any) -> Iterable[str]:
+    return (hit.memory.id for hit in reply.hits)
+
+
+def _resumed(reply: Any) -> Iterable[str]:
+    return (memory.id for memory in (*reply.memories, *reply.recent))
 
 
 RULES: Mapping[str, Rule] = {
     "MemoryService.Write": Rule(write.write, Op.WRITE),
-    "MemoryService.Read": Rule(read.read, Op.READ),
-    "MemoryService.Route": Rule(route.route, Op.ROUTE),
-    "MemoryService.Resume": Rule(resume.resume, Op.RESUME),
+    "MemoryService.Read": Rule(read.read, Op.READ, shown=_hits),
+    "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_hits),
+    "MemoryService.Resume": Rule(resume.resume, Op.RESUME, shown=_resumed),
     "MemoryService.Forget": Rule(forget.forget, Op.FORGET),
     "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN),
     "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL),
@@ -32,12 +55,23 @@ RULES: Mapping[str, Rule] = {
     "AccessService.Derive": Rule(access.derive, Op.DERIVE),
     "AccessService.OpenSession": Rule(access.open_session, Op.SESSION),
     "AccessService.Revoke": Rule(access.revoke),
+    "AccessService.ExpireToken": Rule(access.expire_token),
+    "AccessService.RotateToken": Rule(access.rotate_token),
+    "AccessService.RemoveActor": Rule(members.remove_actor, Op.ISSUE),
+    "AccessService.UpdateSpace": Rule(members.update_space, Op.ISSUE),
+    "AccessService.ListSpaces": Rule(members.list_spaces, Op.AUDIT),
     "AccessService.ListTokens": Rule(access.list_tokens),
     "AccessService.ListSessions": Rule(access.list_sessions, Op.READ),
     "AccessService.GetInjection": Rule(injection.get_injection, Op.RESUME),
     "AccessService.SetInjection": Rule(injection.set_injection, Op.WRITE),
     "AdminService.CreateTenant": Rule(admin.create_tenant, operator=True),
     "AdminService.ListTenants": Rule(admin.list_tenants, operator=True),
+    "AdminService.SetQuota": Rule(admin.set_quota, operator=True),
+    "AdminService.RotateMasterKey": Rule(admin.rotate_master_key, operator=True),
+    "AdminService.RotateDataKeys": Rule(admin.rotate_data_keys, operator=True),
+    "AdminService.Backup": Rule(admin.backup, operator=True),
+    "AdminService.ListAudit": Rule(audit.list_audit, Op.AUDIT, operator=None),
+    "AdminService.VerifyAudit": Rule(audit.verify_audit, Op.AUDIT, operator=None),
 }
 
 SERVICES = [

@@ -1,7 +1,8 @@
 """Assembles a server, starts it and stops it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Self
 
 import grpc
@@ -15,15 +16,21 @@ from sealmem.recall.local_embedder import DEFAULT_MODEL, LocalEmbedder
 from sealmem.recall.meaning import Model
 from sealmem.recall.remote_embedder import RemoteEmbedder
 from sealmem.service import home
+from sealmem.service.auditor import Auditor
 from sealmem.service.call import Services
 from sealmem.service.chat import Chat
 from sealmem.service.embedding import Embedding
-from sealmem.service.interceptor import WORKERS, Interceptor
+from sealmem.service.files import write_private
+from sealmem.service.interceptor import Interceptor
+from sealmem.service.jobs import Jobs
+from sealmem.service.limiter import WORKERS
 from sealmem.service.listener import Listener
 from sealmem.service.rpcs import OPEN_SERVICES, SERVICES
 from sealmem.service.settings import Settings
+from sealmem.service.telemetry import Telemetry
 
 GRACE_SECONDS = 10
+_NAMES = [service.full_name for service in SERVICES]
 _OPTIONS = (
     # Otherwise a second server would share the port in silence.
     ("grpc.so_reuseport", 0),
@@ -42,24 +49,29 @@ class Server:
             embedding = Embedding(store, model, settings.send_private) if model else None
             if embedding:
                 undo.callback(embedding.stop, GRACE_SECONDS)
-            self.services = Services(store, Indexes(settings.index_megabytes * limits.MIB), embedding, chat)
-            self.address = self._listen(listener, undo)
+            indexes, auditor = Indexes(settings.index_megabytes * limits.MIB), Auditor(store)
+            self.services = Services(store, indexes, auditor, settings, embedding, chat)
+            self.telemetry = undo.enter_context(closing(Telemetry(self.services)))
+            status = health.HealthServicer()
+            undo.callback(Jobs(self.services, partial(_set_health, status)).stop, GRACE_SECONDS)
+            self.address = self._listen(listener, status, undo)
             for name in home.ADDRESS_FILES:
-                home.write_private(settings.home / name, self.address)
+                write_private(settings.home / name, self.address)
                 undo.callback((settings.home / name).unlink, missing_ok=True)
             self._undo = undo.pop_all()
 
-    def _listen(self, listener: Listener, undo: ExitStack) -> str:
+    def _listen(self, listener: Listener, status: health.HealthServicer, undo: ExitStack) -> str:
         workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
         server = grpc.server(
-            workers, None, [Interceptor(self.services)], _OPTIONS, maximum_concurrent_rpcs=WORKERS
+            workers,
+            None,
+            [Interceptor(self.services, self.telemetry)],
+            _OPTIONS,
+            maximum_concurrent_rpcs=WORKERS,
         )
-        names = [service.full_name for service in SERVICES]
-        status = health.HealthServicer()
-        for name in ("", *names):
-            status.set(name, health_pb2.HealthCheckResponse.SERVING)
+        _set_health(status, True)
         health_pb2_grpc.add_HealthServicer_to_server(status, server)
-        reflection.enable_server_reflection([*names, *OPEN_SERVICES], server)
+        reflection.enable_server_reflection([*_NAMES, *OPEN_SERVICES], server)
         address = listener.bind(server)
         server.start()
         undo.callback(lambda: server.stop(GRACE_SECONDS).wait())
@@ -74,6 +86,12 @@ class Server:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+def _set_health(status: health.HealthServicer, well: bool) -> None:
+    answers = health_pb2.HealthCheckResponse
+    for name in ("", *_NAMES):
+        status.set(name, answers.SERVING if well else answers.NOT_SERVING)
 
 
 def _is_url(text: str) -> bool:

@@ -27,7 +27,18 @@ class Settings:
     send_private: bool = False
     chat_url: str = ""
     chat_model: str = ""
+    database_connections: int = 16
+    audit_days: int = 365
+    quota_memories: int = 0
+    quota_megabytes: int = 0
+    calls_per_second: float = 2000
+    metrics: str = ""
+    traces: bool = False
     # Secrets have no flag, so that they never show in a process list.
     master_key: str = _from_environment("SEALMEM_MASTER_KEY")
     embedder_key: str = _from_environment("SEALMEM_EMBEDDER_KEY")
     chat_key: str = _from_environment("SEALMEM_CHAT_KEY")
+
+    @property
+    def database_url(self) -> str:
+        return self.database or f"sqlite:///{self.home / 'sealmem.db'}"

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +12,11 @@ from msgspec.structs import replace
 from sealmem.auth import access
 from sealmem.auth.access import Reach
 from sealmem.model.errors import Fault, Reason
+from sealmem.model.event import Action, event
 from sealmem.model.memory import DAY, Memory, Owner, now
 from sealmem.storage import rows, sessions
-from sealmem.storage.database import Row, Transaction, chunks, marks
-from sealmem.storage.faults import Faults
-from sealmem.storage.keyring import Keyring
+from sealmem.storage.database import Transaction, chunks, marks
+from sealmem.storage.ledger import Ledger
 from sealmem.storage.rows import COLUMNS
 from sealmem.storage.sealing import Key
 from sealmem.storage.view import MEMORY_ID, View
@@ -30,25 +31,34 @@ def new_id() -> str:
 
 
 class Change(View):
-    """Holds the tenant's row, so changes within a tenant happen one at a time."""
+    """What it does is counted against the quota and noted in the audit log, in the same transaction."""
 
     db: Transaction
 
-    def __init__(self, tx: Transaction, keyring: Keyring, faults: Faults, reach: Reach) -> None:
-        super().__init__(tx, keyring, faults, reach)
-        sql = "UPDATE tenants SET revision = revision + 1 WHERE name = ? RETURNING revision"
-        [(self._revision,)] = tx.execute(sql, (self.tenant,))
-        # No transaction adds 2**20 memories.
-        self._positions = itertools.count(self._revision << 20)
+    def __init__(self, ledger: Ledger, reach: Reach) -> None:
+        super().__init__(ledger.tx, ledger.keyring, ledger.faults, reach)
+        self.ledger = ledger
         self._who = reach.principal
+        self._added = itertools.count()
+        self._touched: defaultdict[Action, list[str]] = defaultdict(list)
+
+    def note(self, action: Action, subject: str = "", ids: Sequence[str] = (), count: int = 1) -> None:
+        self.ledger.note(event(self._who, action, subject, tuple(ids), count))
+
+    def close(self) -> None:
+        for action, ids in self._touched.items():
+            self.note(action, ids=ids, count=len(ids))
 
     def add(self, memories: Sequence[Memory]) -> list[Memory]:
         for label in {memory.label for memory in memories}:
             access.require_label(self._who, label)
             if (label.actor, label.session) != (self._who.actor, self._who.session):
                 raise PermissionError("a new memory's owner must be the caller")
-        added = [replace(memory, position=next(self._positions)) for memory in memories]
-        self.db.many(_INSERT, [self._row(memory) for memory in added])
+        # No transaction adds 2**20 memories.
+        added = [replace(m, position=self.ledger.revision() << 20 | next(self._added)) for m in memories]
+        self._insert(added)
+        for memory in added:
+            self._touched[Action.SHARE if memory.label.shared else Action.WRITE].append(memory.id)
         return added
 
     def update(self, old: Memory, new: Memory) -> Memory:
@@ -57,7 +67,11 @@ class Change(View):
         access.require_label(self._who, new.label)
         if new.actor != old.actor:
             raise PermissionError("a memory's owner never changes")
-        self.db.execute(f"INSERT INTO versions SELECT {COLUMNS} FROM memories WHERE id = ?", (old.id,))
+        sql = f"INSERT INTO versions SELECT {COLUMNS} FROM memories WHERE id = ? RETURNING length(sealed)"
+        self.ledger.added_bytes += self.db.execute(sql, (old.id,))[0][0]
+        self._touched[Action.SHARE if new.label.shared and not old.label.shared else Action.WRITE].append(
+            old.id
+        )
         if old.label[2:] != new.label[2:]:
             # A successor that moves away must not go on hiding what it replaced.
             self._reinstate(old)
@@ -66,6 +80,7 @@ class Change(View):
 
     def see_again(self, memory: Memory) -> Memory:
         access.require_owner(self._who, memory)
+        self._touched[Action.WRITE].append(memory.id)
         return self._rewrite(replace(memory, seen=memory.seen + 1))
 
     def supersede(self, old: Memory, successor: Memory) -> None:
@@ -73,6 +88,7 @@ class Change(View):
         if old.superseded_at is not None:
             what = f"the memory {old.id} is already superseded"
             raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
+        self._touched[Action.WRITE].append(old.id)
         self._rewrite(replace(old, superseded_by=successor.id, superseded_at=now()))
 
     def forget(self, memory: Memory) -> None:
@@ -82,6 +98,7 @@ class Change(View):
             sql = "SELECT holder, lookup, sensitivity, layer, space FROM memories WHERE id = ?"
             self.db.execute(f"INSERT INTO tombstones {sql}", (memory.id,))
         self.delete([memory.id])
+        self._touched[Action.FORGET].append(memory.id)
 
     def forget_if_damaged(self, id: str) -> bool:
         """An admin's way to be rid of a row that cannot be opened, and so cannot be judged."""
@@ -91,18 +108,27 @@ class Change(View):
             return False
         access.require_unlimited(self._who, "deleting a damaged row")
         self.delete([id])
+        self._touched[Action.FORGET].append(id)
         return True
 
     def delete(self, ids: Sequence[str]) -> None:
         """Remove every trace. This checks no access, so it is for storage's own use."""
         for part in chunks(ids):
             self._unlist(part)
-            self.db.execute(f"DELETE FROM versions WHERE id IN ({marks(part)})", part)
+            self.delete_versions(f"id IN ({marks(part)})", part)
+
+    def delete_versions(self, where: str, params: Sequence[Any]) -> None:
+        gone = self.db.execute(f"DELETE FROM versions WHERE {where} RETURNING length(sealed)", params)
+        self.ledger.added_bytes -= sum(size for (size,) in gone)
 
     def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
         label = memory.label
         clear = (memory.id, self.tenant, self.keyring.name_of(label.audience), model, passages)
-        row = (*clear, self._sealing_key(label.holder).seal(packed, ("vectors", *clear)), self._revision)
+        row = (
+            *clear,
+            self._sealing_key(label.holder).seal(packed, ("vectors", *clear)),
+            self.ledger.revision(),
+        )
         self.db.execute("DELETE FROM vectors WHERE id = ?", (memory.id,))
         self.db.execute(f"INSERT INTO vectors ({rows.VECTOR_COLUMNS}, revision) VALUES ({marks(row)})", row)
 
@@ -138,18 +164,24 @@ class Change(View):
 
     def _rewrite(self, memory: Memory) -> Memory:
         self._unlist([memory.id])
-        self.db.execute(_INSERT, self._row(memory))
+        self._insert([memory])
         return memory
 
     def _unlist(self, ids: Sequence[str]) -> None:
         self.db.execute(f"DELETE FROM vectors WHERE id IN ({marks(ids)})", ids)
-        gone = self.db.execute(f"DELETE FROM memories WHERE id IN ({marks(ids)}) RETURNING audience, id", ids)
+        sql = f"DELETE FROM memories WHERE id IN ({marks(ids)}) RETURNING audience, id, length(sealed)"
+        gone, revision = self.db.execute(sql, ids), self.ledger.revision()
         self.db.many(
-            "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, self._revision, *g) for g in gone]
+            "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, revision, *row[:2]) for row in gone]
         )
+        self.ledger.added_memories -= len(gone)
+        self.ledger.added_bytes -= sum(size for *_, size in gone)
 
-    def _row(self, memory: Memory) -> Row:
-        return (*rows.seal(memory, self.keyring, self._sealing_key(memory.label.holder)), self._revision)
+    def _insert(self, memories: Sequence[Memory]) -> None:
+        sealed = [rows.seal(m, self.keyring, self._sealing_key(m.label.holder)) for m in memories]
+        self.db.many(_INSERT, [(*row, self.ledger.revision()) for row in sealed])
+        self.ledger.added_memories += len(sealed)
+        self.ledger.added_bytes += sum(len(row[rows.SEALED]) for row in sealed)
 
     def _sealing_key(self, holder: Owner) -> Key:
         if (key := self.holder_key(holder)) is None:

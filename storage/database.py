@@ -9,6 +9,7 @@ from sealmem.model.errors import Fault, Reason
 
 Row = tuple[Any, ...]
 T = TypeVar("T")
+SCAN_ROWS = 200
 
 
 class Queries(Protocol):
@@ -16,7 +17,15 @@ class Queries(Protocol):
         """Run one statement, with `?` for each parameter. Engine errors come out as a Fault."""
 
 
+class Snapshot(Protocol):
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        """Every row, some at a time."""
+
+
 class Transaction(Queries, Protocol):
+    # Ends a SELECT whose rows no other transaction may take until this one ends.
+    FOR_UPDATE: str
+
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
 
@@ -25,6 +34,12 @@ class Database(Queries, Protocol):
 
     def transaction(self, exclusive: bool = False) -> AbstractContextManager[Transaction]:
         """Durable once left without an error. No two `exclusive` ones overlap, on any replica."""
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        """The database at one moment, while others go on writing."""
+
+    def job(self, name: str) -> AbstractContextManager[bool]:
+        """True for one replica at a time. The others get False at once."""
 
     def ddl(self, sql: str) -> str:
         """A migration's statement in this engine's dialect."""

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from sealmem.auth import access
+from sealmem.model.event import Action
 from sealmem.model.memory import Owner, Sensitivity, now
 from sealmem.storage import sessions
 from sealmem.storage.change import Change
@@ -25,13 +26,13 @@ def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
     session_holders = [name_of(Owner(owner.actor, name)) for name in names]
     forgotten = keys = 0
     for part in chunks(list({name_of(owner), *session_holders})):
-        held = f"WHERE holder IN ({marks(part)})"
-        ids = [id for (id,) in tx.execute(f"SELECT id FROM memories {held}", part)]
+        held = f"holder IN ({marks(part)})"
+        ids = [id for (id,) in tx.execute(f"SELECT id FROM memories WHERE {held}", part)]
         change.delete(ids)
         forgotten += len(ids)
-        tx.execute(f"DELETE FROM versions {held}", part)
-        tx.execute(f"DELETE FROM tombstones {held}", part)
-        keys += len(tx.execute(f"DELETE FROM keys {held} RETURNING id", part))
+        change.delete_versions(held, part)
+        tx.execute(f"DELETE FROM tombstones WHERE {held}", part)
+        keys += len(tx.execute(f"DELETE FROM keys WHERE {held} RETURNING id", part))
     # Also for a session that is not known yet: its first capture may still be on its way.
     tx.many(
         """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
@@ -40,7 +41,10 @@ def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
            erased_at = excluded.erased_at""",
         [(holder, change.tenant, now()) for holder in session_holders],
     )
-    return Erasure(forgotten, keys, tokens.revoke_owner(tx, change.tenant, owner), _surviving(change, owner))
+    change.note(Action.ERASE, "/".join(filter(None, owner)), count=forgotten)
+    return Erasure(
+        forgotten, keys, len(tokens.revoke_owner(tx, change.tenant, owner)), _surviving(change, owner)
+    )
 
 
 def _surviving(change: Change, owner: Owner) -> dict[str, int]:

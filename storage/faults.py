@@ -23,3 +23,7 @@ class Faults:
 
     def count(self, tenant: str) -> int:
         return len(self._seen.get(tenant, ()))
+
+    def total(self) -> int:
+        with self._lock:
+            return sum(map(len, self._seen.values()))

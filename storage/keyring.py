@@ -22,6 +22,10 @@ class KeyCache:
         self.keys: FIFOCache[tuple[str, bytes], Key] = FIFOCache(size)
         self.lock = threading.Lock()
 
+    def clear(self) -> None:
+        with self.lock:
+            self.keys.clear()
+
 
 class Keyring:
     """One tenant's keys."""
@@ -40,29 +44,36 @@ class Keyring:
         with self._cache.lock:
             key = self._cache.keys.get((self.tenant, id))
         if key is None:
-            rows = db.execute("SELECT holder, wrapped FROM keys WHERE id = ?", (id,))
+            rows = db.execute("SELECT holder, wrapped, created_at FROM keys WHERE id = ?", (id,))
             if not rows:
                 raise Unsealable
-            [(holder, wrapped)] = rows
-            key = self.root.unwrap(wrapped, id, holder)
+            [(holder, wrapped, created_at)] = rows
+            key = self.root.unwrap(wrapped, id, holder, created_at)
             with self._cache.lock:
                 self._cache.keys[self.tenant, id] = key
         return key
 
     def find(self, db: Queries, holder: Owner) -> Key | None:
-        """The key that seals for this holder.
-
-        Unwrapped anew each time: that proves that the row is this holder's, and not yet erased.
-        """
-        name = self.name_of(holder)
-        rows = db.execute(
-            "SELECT id, wrapped FROM keys WHERE holder = ? ORDER BY created_at DESC LIMIT 1", (name,)
-        )
-        return self.root.unwrap(rows[0][1], rows[0][0], name) if rows else None
+        """The key that seals for this holder."""
+        return self._newest(db, self.name_of(holder))[0]
 
     def create(self, tx: Transaction, holder: Owner) -> Key:
-        key, name = Key.random(), self.name_of(holder)
-        row = (key.id, self.tenant, name, self.root.wrap(key, key.id, name), now())
+        return self._add(tx, self.name_of(holder), Key.random(), now())
+
+    def renew(self, tx: Transaction, name: bytes, since: int) -> Key | None:
+        """The holder's newest key, which is first replaced if it was made before `since`."""
+        key, created_at = self._newest(tx, name)
+        return self._add(tx, name, key.successor(), max(now(), since)) if key and created_at < since else key
+
+    def _newest(self, db: Queries, name: bytes) -> tuple[Key | None, int]:
+        """Unwrapped anew each time: that proves that the row is this holder's, and not yet erased."""
+        sql = "SELECT id, wrapped, created_at FROM keys WHERE holder = ? ORDER BY created_at DESC LIMIT 1"
+        for id, wrapped, created_at in db.execute(sql, (name,)):
+            return self.root.unwrap(wrapped, id, name, created_at), created_at
+        return None, 0
+
+    def _add(self, tx: Transaction, name: bytes, key: Key, created_at: int) -> Key:
+        row = (key.id, self.tenant, name, self.root.wrap(key, key.id, name, created_at), created_at)
         tx.execute("INSERT INTO keys VALUES (?, ?, ?, ?, ?)", row)
         return key
 

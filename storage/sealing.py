@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec.msgpack import encode
 
 FORMAT = b"\x01"
-_ID_END, _NONCE_END = 9, 21
+ID_END, NONCE_END = 9, 21
 DIGEST_BYTES = 16
 
 
@@ -28,7 +28,7 @@ class Unsealable(Exception):
 def key_id(envelope: bytes) -> bytes:
     if not isinstance(envelope, bytes) or envelope[:1] != FORMAT:
         raise Unsealable
-    return envelope[1:_ID_END]
+    return envelope[1:ID_END]
 
 
 def _subkey(secret: bytes, purpose: bytes) -> bytes:
@@ -53,13 +53,13 @@ class Key:
         return cls(_subkey(secret, b"master id")[:8], _subkey(secret, b"master") + _subkey(secret, b"seed"))
 
     def seal(self, plain: bytes, context: tuple[Any, ...]) -> bytes:
-        nonce = os.urandom(_NONCE_END - _ID_END)
+        nonce = os.urandom(NONCE_END - ID_END)
         return self._header + nonce + self._cipher.encrypt(nonce, plain, self._header + encode(context))
 
     def open(self, envelope: bytes, context: tuple[Any, ...]) -> bytes:
         try:
-            nonce, associated = envelope[_ID_END:_NONCE_END], envelope[:_ID_END] + encode(context)
-            return self._cipher.decrypt(nonce, envelope[_NONCE_END:], associated)
+            nonce, associated = envelope[ID_END:NONCE_END], envelope[:ID_END] + encode(context)
+            return self._cipher.decrypt(nonce, envelope[NONCE_END:], associated)
         except (InvalidTag, TypeError, ValueError):
             raise Unsealable from None
 
@@ -69,6 +69,13 @@ class Key:
     def unwrap(self, envelope: bytes, *context: Any) -> "Key":
         plain = self.open(envelope, ("key", *context))
         return Key(plain[:8], plain[8:])
+
+    def successor(self) -> "Key":
+        """A key that seals anew, and gives the same digests."""
+        return Key(os.urandom(8), os.urandom(32) + self._material[32:])
+
+    def succeeds(self, other: "Key") -> bool:
+        return hmac.compare_digest(self._material[32:], other._material[32:])
 
     def child(self, purpose: str) -> "Key":
         """A key of its own for a busy purpose, so that its nonces do not count against this one."""

@@ -4,14 +4,14 @@ import sqlite3
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from sealmem.model.errors import Fault, Reason
-from sealmem.storage.database import Row
+from sealmem.storage.database import SCAN_ROWS, Row
 
 
 def _fault(error: sqlite3.Error) -> Fault:
@@ -25,6 +25,9 @@ def _fault(error: sqlite3.Error) -> Fault:
 
 
 class _Connection:
+    # A transaction already holds the whole database.
+    FOR_UPDATE = ""
+
     def __init__(self, path: Path) -> None:
         try:
             self.raw = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
@@ -47,15 +50,25 @@ class _Connection:
         except sqlite3.Error as error:
             raise _fault(error) from error
 
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        last = -1
+        while rows := self.execute(
+            f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {SCAN_ROWS}", (last,)
+        ):
+            last = rows[-1][0]
+            yield [row[1:] for row in rows]
+
 
 class SQLite:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, hold: bool = True) -> None:
+        """`hold`: be the only one that holds this file, as a server must."""
         if sqlite3.sqlite_version_info < (3, 35):
             raise Fault(Reason.CANNOT_START, "this Python has SQLite older than 3.35", "use a newer Python")
         self._path = path
         self._held = FileLock(f"{path}.lock", mode=0o600, thread_local=False)
         try:
-            self._held.acquire(timeout=0)
+            if hold:
+                self._held.acquire(timeout=0)
         except Timeout:
             hint = "stop it, or give this one another --home"
             raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
@@ -92,6 +105,18 @@ class SQLite:
             finally:
                 if self._writer.raw.in_transaction:
                     self._writer.execute("ROLLBACK")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[_Connection]:
+        reader = _Connection(self._path)
+        with closing(reader.raw):
+            reader.execute("BEGIN")
+            # The first read fixes the moment.
+            reader.execute("SELECT 1 FROM sqlite_master")
+            yield reader
+
+    def job(self, name: str) -> AbstractContextManager[bool]:
+        return nullcontext(True)
 
     def ddl(self, sql: str) -> str:
         return sql

@@ -18,6 +18,8 @@ from sealmem.storage.sealing import Key, Unsealable, key_id
 
 # The audience of an admin who asks for all owners.
 EVERYONE = b""
+# Stands in `removals` for all the records up to its revision, once they are deleted.
+SWEPT = "*"
 MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 _PAGE = 2000
 
@@ -104,15 +106,14 @@ class View:
             )
         return shown
 
-    def revision(self) -> int:
-        [(revision,)] = self.db.execute("SELECT revision FROM tenants WHERE name = ?", (self.tenant,))
-        return int(revision)
-
-    def removed_since(self, audience: bytes, revision: int) -> list[str]:
-        sql = "SELECT id, audience FROM removals WHERE tenant = ? AND revision > ?"
-        return [
-            id for id, left in self.db.execute(sql, (self.tenant, revision)) if audience in (EVERYONE, left)
-        ]
+    def removed_since(self, audience: bytes, revision: int) -> list[str] | None:
+        """None if the record no longer goes back that far."""
+        found = self.db.execute(
+            "SELECT id, audience FROM removals WHERE tenant = ? AND revision > ?", (self.tenant, revision)
+        )
+        if any(id == SWEPT for id, _ in found):
+            return None
+        return [id for id, left in found if audience in (EVERYONE, left)]
 
     def changed_since(self, audience: bytes, revision: int) -> Iterator[list[Memory]]:
         """All that one of the caller's audiences holds, whatever its layers and clearance.

@@ -7,12 +7,21 @@ CREATE TABLE store (
     wrapped BLOB NOT NULL
 );
 
--- Every change raises `revision` while it holds this row, so revisions are in commit order.
+-- The operator is the tenant with no name. `policy` is sealed under the tenant's key.
 CREATE TABLE tenants (
     name TEXT PRIMARY KEY,
     wrapped BLOB NOT NULL,
-    revision BIGINT NOT NULL,
+    policy BLOB NOT NULL,
     created_at BIGINT NOT NULL
+);
+
+-- Every change holds its tenant's row here, so revisions are in commit order.
+CREATE TABLE ledgers (
+    tenant TEXT PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    memories BIGINT NOT NULL,
+    bytes BIGINT NOT NULL,
+    audit BLOB NOT NULL
 );
 
 -- Data keys, wrapped by their tenant's key.
@@ -24,15 +33,17 @@ CREATE TABLE keys (
     created_at BIGINT NOT NULL
 );
 CREATE INDEX keys_by_holder ON keys (holder, created_at);
+CREATE INDEX keys_by_tenant ON keys (tenant);
 
--- An erased session keeps its row, without its names.
+-- An erased session keeps its row, without its names. `injection` is sealed under the tenant's key.
 CREATE TABLE sessions (
     holder BLOB PRIMARY KEY,
     tenant TEXT NOT NULL,
     actor TEXT NOT NULL,
     session TEXT NOT NULL,
     opened_at BIGINT NOT NULL,
-    erased_at BIGINT
+    erased_at BIGINT,
+    injection BLOB
 );
 CREATE INDEX sessions_by_actor ON sessions (tenant, actor);
 
@@ -121,4 +132,16 @@ CREATE TABLE requests (
     content BLOB NOT NULL,
     outcome TEXT NOT NULL,
     created_at BIGINT NOT NULL
+);
+
+-- `hash` covers the columns before it, and the hash of the entry before.
+CREATE TABLE audit (
+    tenant TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    entry TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (tenant, number)
 );

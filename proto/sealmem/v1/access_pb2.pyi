@@ -204,3 +204,87 @@ class SetInjectionResponse(_message.Message):
     INJECTION_FIELD_NUMBER: _ClassVar[int]
     injection: Injection
     def __init__(self, injection: _Optional[_Union[Injection, _Mapping]] = ...) -> None: ...
+
+class ExpireTokenRequest(_message.Message):
+    __slots__ = ("token_id", "ttl")
+    TOKEN_ID_FIELD_NUMBER: _ClassVar[int]
+    TTL_FIELD_NUMBER: _ClassVar[int]
+    token_id: str
+    ttl: _duration_pb2.Duration
+    def __init__(self, token_id: _Optional[str] = ..., ttl: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class ExpireTokenResponse(_message.Message):
+    __slots__ = ("shortened",)
+    SHORTENED_FIELD_NUMBER: _ClassVar[int]
+    shortened: int
+    def __init__(self, shortened: _Optional[int] = ...) -> None: ...
+
+class RotateTokenRequest(_message.Message):
+    __slots__ = ("token_id",)
+    TOKEN_ID_FIELD_NUMBER: _ClassVar[int]
+    token_id: str
+    def __init__(self, token_id: _Optional[str] = ...) -> None: ...
+
+class RotateTokenResponse(_message.Message):
+    __slots__ = ("grant",)
+    GRANT_FIELD_NUMBER: _ClassVar[int]
+    grant: Grant
+    def __init__(self, grant: _Optional[_Union[Grant, _Mapping]] = ...) -> None: ...
+
+class RemoveActorRequest(_message.Message):
+    __slots__ = ("actor", "include_issued")
+    ACTOR_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_ISSUED_FIELD_NUMBER: _ClassVar[int]
+    actor: str
+    include_issued: bool
+    def __init__(self, actor: _Optional[str] = ..., include_issued: _Optional[bool] = ...) -> None: ...
+
+class RemoveActorResponse(_message.Message):
+    __slots__ = ("revoked", "spaces")
+    REVOKED_FIELD_NUMBER: _ClassVar[int]
+    SPACES_FIELD_NUMBER: _ClassVar[int]
+    revoked: int
+    spaces: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revoked: _Optional[int] = ..., spaces: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Space(_message.Message):
+    __slots__ = ("name", "members")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    members: _types_pb2.Names
+    def __init__(self, name: _Optional[str] = ..., members: _Optional[_Union[_types_pb2.Names, _Mapping]] = ...) -> None: ...
+
+class UpdateSpaceRequest(_message.Message):
+    __slots__ = ("name", "add", "remove", "open")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ADD_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    add: _containers.RepeatedScalarFieldContainer[str]
+    remove: _containers.RepeatedScalarFieldContainer[str]
+    open: bool
+    def __init__(self, name: _Optional[str] = ..., add: _Optional[_Iterable[str]] = ..., remove: _Optional[_Iterable[str]] = ..., open: _Optional[bool] = ...) -> None: ...
+
+class UpdateSpaceResponse(_message.Message):
+    __slots__ = ("space",)
+    SPACE_FIELD_NUMBER: _ClassVar[int]
+    space: Space
+    def __init__(self, space: _Optional[_Union[Space, _Mapping]] = ...) -> None: ...
+
+class ListSpacesRequest(_message.Message):
+    __slots__ = ("limit", "page_token")
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    limit: int
+    page_token: str
+    def __init__(self, limit: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListSpacesResponse(_message.Message):
+    __slots__ = ("spaces", "next_page_token")
+    SPACES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    spaces: _containers.RepeatedCompositeFieldContainer[Space]
+    next_page_token: str
+    def __init__(self, spaces: _Optional[_Iterable[_Union[Space, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...

@@ -60,6 +60,31 @@ class AccessServiceStub:
                 request_serializer=sealmem_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
                 response_deserializer=sealmem_dot_v1_dot_access__pb2.RevokeResponse.FromString,
                 _registered_method=True)
+        self.ExpireToken = channel.unary_unary(
+                '/sealmem.v1.AccessService/ExpireToken',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.ExpireTokenRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.ExpireTokenResponse.FromString,
+                _registered_method=True)
+        self.RotateToken = channel.unary_unary(
+                '/sealmem.v1.AccessService/RotateToken',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.RotateTokenRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.RotateTokenResponse.FromString,
+                _registered_method=True)
+        self.RemoveActor = channel.unary_unary(
+                '/sealmem.v1.AccessService/RemoveActor',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.RemoveActorRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.RemoveActorResponse.FromString,
+                _registered_method=True)
+        self.UpdateSpace = channel.unary_unary(
+                '/sealmem.v1.AccessService/UpdateSpace',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.UpdateSpaceRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.UpdateSpaceResponse.FromString,
+                _registered_method=True)
+        self.ListSpaces = channel.unary_unary(
+                '/sealmem.v1.AccessService/ListSpaces',
+                request_serializer=sealmem_dot_v1_dot_access__pb2.ListSpacesRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_access__pb2.ListSpacesResponse.FromString,
+                _registered_method=True)
         self.ListTokens = channel.unary_unary(
                 '/sealmem.v1.AccessService/ListTokens',
                 request_serializer=sealmem_dot_v1_dot_access__pb2.ListTokensRequest.SerializeToString,
@@ -122,6 +147,42 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExpireToken(self, request, context):
+        """Brings forward the expiry of a token that the caller may revoke, and of its descendants.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateToken(self, request, context):
+        """Gives a token a new secret, and ends the old one and all derived from it. The caller must hold
+        all its rights, and the `derive` op for its own or a descendant, or else what Issue needs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveActor(self, request, context):
+        """Ends all of an actor's tokens and memberships, and keeps their memories. Needs the `issue` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSpace(self, request, context):
+        """Changes who may use a space. Needs the `issue` op, `can_write`, and the space in `spaces_allow`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSpaces(self, request, context):
+        """Lists the spaces that have a member list. Needs the `audit` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListTokens(self, request, context):
         """Lists the caller's live token and its descendants. Needs the `derive` op.
         """
@@ -177,6 +238,31 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.Revoke,
                     request_deserializer=sealmem_dot_v1_dot_access__pb2.RevokeRequest.FromString,
                     response_serializer=sealmem_dot_v1_dot_access__pb2.RevokeResponse.SerializeToString,
+            ),
+            'ExpireToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExpireToken,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.ExpireTokenRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.ExpireTokenResponse.SerializeToString,
+            ),
+            'RotateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateToken,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.RotateTokenRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.RotateTokenResponse.SerializeToString,
+            ),
+            'RemoveActor': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveActor,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.RemoveActorRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.RemoveActorResponse.SerializeToString,
+            ),
+            'UpdateSpace': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSpace,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.UpdateSpaceRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.UpdateSpaceResponse.SerializeToString,
+            ),
+            'ListSpaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSpaces,
+                    request_deserializer=sealmem_dot_v1_dot_access__pb2.ListSpacesRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_access__pb2.ListSpacesResponse.SerializeToString,
             ),
             'ListTokens': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTokens,
@@ -335,6 +421,141 @@ class AccessService:
             '/sealmem.v1.AccessService/Revoke',
             sealmem_dot_v1_dot_access__pb2.RevokeRequest.SerializeToString,
             sealmem_dot_v1_dot_access__pb2.RevokeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExpireToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/ExpireToken',
+            sealmem_dot_v1_dot_access__pb2.ExpireTokenRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.ExpireTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/RotateToken',
+            sealmem_dot_v1_dot_access__pb2.RotateTokenRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.RotateTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveActor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/RemoveActor',
+            sealmem_dot_v1_dot_access__pb2.RemoveActorRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.RemoveActorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSpace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/UpdateSpace',
+            sealmem_dot_v1_dot_access__pb2.UpdateSpaceRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.UpdateSpaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSpaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AccessService/ListSpaces',
+            sealmem_dot_v1_dot_access__pb2.ListSpacesRequest.SerializeToString,
+            sealmem_dot_v1_dot_access__pb2.ListSpacesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AdminServiceStub:
-    """Runs the service. These calls take the operator token, which reaches no memory.
+    """Runs the service. But for the audit log, these calls take the operator token, which reaches no memory.
     """
 
     def __init__(self, channel):
@@ -45,10 +45,40 @@ class AdminServiceStub:
                 request_serializer=sealmem_dot_v1_dot_admin__pb2.ListTenantsRequest.SerializeToString,
                 response_deserializer=sealmem_dot_v1_dot_admin__pb2.ListTenantsResponse.FromString,
                 _registered_method=True)
+        self.SetQuota = channel.unary_unary(
+                '/sealmem.v1.AdminService/SetQuota',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.SetQuotaRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.SetQuotaResponse.FromString,
+                _registered_method=True)
+        self.RotateMasterKey = channel.unary_unary(
+                '/sealmem.v1.AdminService/RotateMasterKey',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyResponse.FromString,
+                _registered_method=True)
+        self.RotateDataKeys = channel.unary_stream(
+                '/sealmem.v1.AdminService/RotateDataKeys',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.RotateDataKeysRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.RotateDataKeysResponse.FromString,
+                _registered_method=True)
+        self.Backup = channel.unary_stream(
+                '/sealmem.v1.AdminService/Backup',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.BackupRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.BackupResponse.FromString,
+                _registered_method=True)
+        self.ListAudit = channel.unary_unary(
+                '/sealmem.v1.AdminService/ListAudit',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.ListAuditRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.ListAuditResponse.FromString,
+                _registered_method=True)
+        self.VerifyAudit = channel.unary_unary(
+                '/sealmem.v1.AdminService/VerifyAudit',
+                request_serializer=sealmem_dot_v1_dot_admin__pb2.VerifyAuditRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_admin__pb2.VerifyAuditResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
-    """Runs the service. These calls take the operator token, which reaches no memory.
+    """Runs the service. But for the audit log, these calls take the operator token, which reaches no memory.
     """
 
     def CreateTenant(self, request, context):
@@ -60,6 +90,48 @@ class AdminServiceServicer:
 
     def ListTenants(self, request, context):
         """Lists the tenants by name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetQuota(self, request, context):
+        """Sets how much a tenant may store.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateMasterKey(self, request, context):
+        """Wraps every tenant's key with the first master key that the server is given.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateDataKeys(self, request, context):
+        """Replaces data keys and seals their rows again. If it is cut off, the next call finishes it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Backup(self, request, context):
+        """Sends a backup of one moment, still sealed, while the service runs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAudit(self, request, context):
+        """Lists the tenant's audit log, or the operator's own. Needs the `audit` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def VerifyAudit(self, request, context):
+        """Checks the chain of the same log. Needs the `audit` op.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -78,6 +150,36 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=sealmem_dot_v1_dot_admin__pb2.ListTenantsRequest.FromString,
                     response_serializer=sealmem_dot_v1_dot_admin__pb2.ListTenantsResponse.SerializeToString,
             ),
+            'SetQuota': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetQuota,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.SetQuotaRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.SetQuotaResponse.SerializeToString,
+            ),
+            'RotateMasterKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateMasterKey,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyResponse.SerializeToString,
+            ),
+            'RotateDataKeys': grpc.unary_stream_rpc_method_handler(
+                    servicer.RotateDataKeys,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.RotateDataKeysRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.RotateDataKeysResponse.SerializeToString,
+            ),
+            'Backup': grpc.unary_stream_rpc_method_handler(
+                    servicer.Backup,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.BackupRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.BackupResponse.SerializeToString,
+            ),
+            'ListAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAudit,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.ListAuditRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.ListAuditResponse.SerializeToString,
+            ),
+            'VerifyAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.VerifyAudit,
+                    request_deserializer=sealmem_dot_v1_dot_admin__pb2.VerifyAuditRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_admin__pb2.VerifyAuditResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'sealmem.v1.AdminService', rpc_method_handlers)
@@ -87,7 +189,7 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
-    """Runs the service. These calls take the operator token, which reaches no memory.
+    """Runs the service. But for the audit log, these calls take the operator token, which reaches no memory.
     """
 
     @staticmethod
@@ -134,6 +236,168 @@ class AdminService:
             '/sealmem.v1.AdminService/ListTenants',
             sealmem_dot_v1_dot_admin__pb2.ListTenantsRequest.SerializeToString,
             sealmem_dot_v1_dot_admin__pb2.ListTenantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetQuota(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AdminService/SetQuota',
+            sealmem_dot_v1_dot_admin__pb2.SetQuotaRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.SetQuotaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateMasterKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AdminService/RotateMasterKey',
+            sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.RotateMasterKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateDataKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sealmem.v1.AdminService/RotateDataKeys',
+            sealmem_dot_v1_dot_admin__pb2.RotateDataKeysRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.RotateDataKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Backup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sealmem.v1.AdminService/Backup',
+            sealmem_dot_v1_dot_admin__pb2.BackupRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.BackupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AdminService/ListAudit',
+            sealmem_dot_v1_dot_admin__pb2.ListAuditRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.ListAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VerifyAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.AdminService/VerifyAudit',
+            sealmem_dot_v1_dot_admin__pb2.VerifyAuditRequest.SerializeToString,
+            sealmem_dot_v1_dot_admin__pb2.VerifyAuditResponse.FromString,
             options,
             channel_credentials,
             insecure,

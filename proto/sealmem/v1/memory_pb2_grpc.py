@@ -30,6 +30,7 @@ class MemoryServiceStub:
 
     Every error carries a `google.rpc.ErrorInfo` with a stable reason. A memory that the caller may
     not read is NOT_FOUND, like one that does not exist. An unknown request field is refused.
+    A call may name itself for the server's log with `x-request-id`.
     """
 
     def __init__(self, channel):
@@ -80,6 +81,7 @@ class MemoryServiceServicer:
 
     Every error carries a `google.rpc.ErrorInfo` with a stable reason. A memory that the caller may
     not read is NOT_FOUND, like one that does not exist. An unknown request field is refused.
+    A call may name itself for the server's log with `x-request-id`.
     """
 
     def Write(self, request, context):
@@ -182,6 +184,7 @@ class MemoryService:
 
     Every error carries a `google.rpc.ErrorInfo` with a stable reason. A memory that the caller may
     not read is NOT_FOUND, like one that does not exist. An unknown request field is refused.
+    A call may name itself for the server's log with `x-request-id`.
     """
 
     @staticmethod

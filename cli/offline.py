@@ -1,0 +1,105 @@
+"""The commands that need no server, only its database and master key."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from sealmem.cli import options, output
+from sealmem.cli.serve import Database, MasterKeyFile
+from sealmem.client import discovery
+from sealmem.client.errors import invalid
+from sealmem.service.settings import Settings
+
+if TYPE_CHECKING:
+    from sealmem.storage.store import Store
+
+app = typer.Typer()
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace all that the target database holds.")]
+
+
+def _settings(
+    home: options.Home = None, database: Database = "", master_key_file: MasterKeyFile = None
+) -> Settings:
+    return Settings(home=discovery.home(home), database=database, master_key_file=master_key_file)
+
+
+with_store = options.group("settings", _settings)
+
+
+@contextmanager
+def _opened(settings: Settings, alone: bool) -> "Iterator[Store]":
+    from sealmem.service import master_key
+    from sealmem.storage import database, engines, store, tenants
+
+    masters = master_key.masters(settings)
+    with closing(engines.connect(settings.database_url, alone=alone)) as db:
+        database.migrate(db, database.migrations())
+        if tenants.is_empty(db):
+            raise invalid("this database holds no store", "give the server's --home and --database")
+        yield store.Store(db, masters)
+
+
+@app.command()
+@with_store
+def recover(
+    settings: Settings,
+    tenant: str = "default",
+    actor: Annotated[str, Option(help="Whose admin token it will be.")] = "admin",
+    operator: Annotated[bool, Option("--operator", help="Replace the operator's token instead.")] = False,
+) -> None:
+    """Print a new admin token, by right of the master key. The audit log records it."""
+    from sealmem.storage import tenants
+
+    with _opened(settings, alone=False) as store:
+        output.say(tenants.recover(store, None if operator else tenant, actor).token)
+
+
+@app.command()
+@with_store
+def restore(
+    settings: Settings,
+    data: Annotated[Path, Option(help="A backup's data.", exists=True, dir_okay=False)],
+    keyring: Annotated[Path, Option(help="The newest keyring.", exists=True, dir_okay=False)],
+    check: Annotated[bool, Option("--check", help="Only verify the backup.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Verify a backup, then put it in a database that no server is using."""
+    from sealmem.service import master_key
+    from sealmem.storage import backup, engines
+
+    masters = master_key.masters(settings)
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sealmem-restore-")))
+        target = (
+            None
+            if check
+            else stack.enter_context(closing(engines.connect(settings.database_url, alone=True)))
+        )
+        restored = backup.restore(data, keyring, masters, folder, target, overwrite)
+    output.record(
+        {"memories": restored.memories, "erased since": restored.erased, "damaged": restored.damaged}
+    )
+    output.note("the backup is whole; nothing was changed" if check else "restored; start the server")
+
+
+@app.command()
+@with_store
+def move(
+    settings: Settings,
+    to: Annotated[str, Option(help="The new database's URL.", envvar="SEALMEM_MOVE_TO")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Copy a stopped server's store to another database, such as from SQLite to PostgreSQL."""
+    from sealmem.storage import backup, engines, tenants
+
+    with _opened(settings, alone=True) as store, closing(engines.connect(to, alone=True)) as target:
+        backup.move(store.db, target, overwrite)
+        moved = tenants.listed(store)
+    output.record({"tenants": len(moved), "memories": sum(tenant.memories for tenant in moved)})
+    output.note("copied; serve with --database set to the new URL, and then delete the old database")

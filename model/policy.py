@@ -1,0 +1,26 @@
+"""What is set for a whole tenant."""
+
+from msgspec import Struct
+
+
+class Quota(Struct, frozen=True, omit_defaults=True):
+    """0 is the server's default. Bytes are those of the sealed memories, with their older versions."""
+
+    memories: int = 0
+    bytes: int = 0
+
+    def over(self, default: "Quota") -> "Quota":
+        return Quota(self.memories or default.memories, self.bytes or default.bytes)
+
+
+class Policy(Struct, frozen=True, omit_defaults=True):
+    """Sealed whole, as MessagePack, so that no part can be deleted from the database unnoticed."""
+
+    # The spaces that have a member list. Any other is open to the tenant.
+    members: dict[str, frozenset[str]] = {}
+    quota: Quota = Quota()
+    # Set while data keys older than this are being replaced.
+    rotating_since: int | None = None
+
+    def barred(self, actor: str) -> frozenset[str]:
+        return frozenset(space for space, members in self.members.items() if actor not in members)

@@ -1,0 +1,169 @@
+"""Backups, and copying a store between engines.
+
+A backup is two files. Each is a SQLite database, whatever the engine, followed by
+`kind (8 bytes) | time taken (8, big-endian) | keyed hash of all before it (16)`.
+"""
+
+import hashlib
+import hmac
+import shutil
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from sealmem.model.errors import Fault, Reason
+from sealmem.model.event import Action, event
+from sealmem.model.memory import now
+from sealmem.storage import ledger, rows, tenants
+from sealmem.storage.database import Database, Snapshot, Transaction, marks, migrate, migrations
+from sealmem.storage.master import Masters
+from sealmem.storage.sealing import DIGEST_BYTES, ID_END, Key, Unsealable, key_id
+from sealmem.storage.sqlite import SQLite
+from sealmem.storage.store import Store
+
+# All that grants access is in the keyring, so the newest keyring overrules any older data.
+TABLES = {
+    "keyring": ("store", "tenants", "keys", "sessions", "tokens"),
+    "data": (
+        "ledgers",
+        "memories",
+        "versions",
+        "removals",
+        "tombstones",
+        "requests",
+        "audit",
+        "embedders",
+        "vectors",
+    ),
+}
+ALL_TABLES = (*TABLES["keyring"], *TABLES["data"])
+_TRAILER = struct.Struct(">8sq")
+
+
+class Restored(NamedTuple):
+    memories: int
+    # Left out because the keyring no longer has their key.
+    erased: int
+    # They were already damaged when the backup was taken, and are kept for `verify` to list.
+    damaged: int
+
+
+def _copy(source: Snapshot, target: Transaction, tables: Iterable[str]) -> None:
+    for table in tables:
+        for page in source.scan(table):
+            target.many(f"INSERT INTO {table} VALUES ({marks(page[0])})", page)
+
+
+def _signature(key: Key, path: Path) -> bytes:
+    with path.open("rb") as file:
+        return key.digest("backup", hashlib.file_digest(file, "sha256").digest())
+
+
+def take(store: Store, folder: Path, kinds: Iterable[str]) -> Iterator[tuple[str, Path]]:
+    """Write a file of each kind, all from one moment of the running store."""
+    paths = {kind: folder / kind for kind in kinds}
+    with store.db.snapshot() as snapshot:
+        taken_at = now()
+        for kind, path in paths.items():
+            with closing(SQLite(path, hold=False)) as db:
+                migrate(db, migrations())
+                with db.transaction() as tx:
+                    _copy(snapshot, tx, TABLES[kind])
+    for kind, path in paths.items():
+        with path.open("ab", buffering=0) as file:
+            file.write(_TRAILER.pack(kind.encode(), taken_at))
+            file.write(_signature(store.key, path))
+        yield kind, path
+
+
+def _bad(path: Path, what: str, hint: str = "use another backup; nothing was changed") -> Fault:
+    return Fault(Reason.BAD_BACKUP, f"{path} {what}", hint)
+
+
+class _Staged:
+    """A working copy of one backup file, with its trailer taken off."""
+
+    def __init__(self, source: Path, kind: str, folder: Path) -> None:
+        self.source = source
+        self.path = Path(shutil.copyfile(source, folder / kind))
+        end = self.path.stat().st_size - DIGEST_BYTES
+        with self.path.open("r+b") as file:
+            file.seek(max(end - _TRAILER.size, 0))
+            trailer, self._signature = file.read(_TRAILER.size).ljust(_TRAILER.size), file.read()
+            found, self.taken_at = _TRAILER.unpack(trailer)
+            if found.rstrip(b"\0") != kind.encode():
+                raise _bad(source, f"is not a whole {kind} file of a sealmem backup")
+            file.truncate(end)
+            file.seek(0)
+            self._content = hashlib.file_digest(file, "sha256").digest()
+            file.truncate(end - _TRAILER.size)
+
+    def check(self, key: Key) -> None:
+        if not hmac.compare_digest(self._signature, key.digest("backup", self._content)):
+            raise _bad(self.source, "was changed, or is from another store")
+
+
+def restore(
+    data: Path, keyring: Path, masters: Masters, folder: Path, target: Database | None, overwrite: bool
+) -> Restored:
+    """Check a backup in `folder`, and only then put it in `target`. With no target, only check it."""
+    staged_keys, staged_data = _Staged(keyring, "keyring", folder), _Staged(data, "data", folder)
+    with ExitStack() as stack:
+        keys_db = stack.enter_context(closing(SQLite(staged_keys.path, hold=False)))
+        key = Store(keys_db, masters).key
+        staged_keys.check(key)
+        staged_data.check(key)
+        if staged_keys.taken_at < staged_data.taken_at:
+            raise _bad(keyring, "is older than the data, and may lack its keys", "use the newest keyring")
+        db = stack.enter_context(closing(SQLite(staged_data.path, hold=False)))
+        for each in (keys_db, db):
+            migrate(each, migrations())
+        with keys_db.snapshot() as snapshot, db.transaction() as tx:
+            _copy(snapshot, tx, TABLES["keyring"])
+        restored = _settle(Store(db, masters))
+        if target:
+            move(db, target, overwrite)
+    return restored
+
+
+def _settle(store: Store) -> Restored:
+    """Drop what was erased after the data was taken, and open all the rest."""
+    db, keyless = store.db, f"substr(sealed, 2, {ID_END - 1}) NOT IN (SELECT id FROM keys)"
+    with db.transaction() as tx:
+        erased = len(tx.execute(f"DELETE FROM memories WHERE {keyless} RETURNING 1"))
+        for table in ("versions", "vectors"):
+            tx.execute(f"DELETE FROM {table} WHERE {keyless} OR id NOT IN (SELECT id FROM memories)")
+        tx.execute("DELETE FROM tombstones WHERE holder NOT IN (SELECT holder FROM keys)")
+        names = [name for (name,) in tx.execute("SELECT name FROM tenants")]
+        for name in names:
+            ledger.create(tx, store.keyring(name))
+        total = "(SELECT COALESCE(SUM({}), 0) FROM {} WHERE tenant = ledgers.tenant)"
+        sizes = " + ".join(total.format("length(sealed)", table) for table in ("memories", "versions"))
+        tx.execute(f"UPDATE ledgers SET memories = {total.format(1, 'memories')}, bytes = {sizes}")
+    for name in names:
+        with store.ledger(name) as held:
+            held.note(event(None, Action.RESTORE))
+    memories = damaged = 0
+    with db.snapshot() as snapshot:
+        for row in (row for page in snapshot.scan("memories") for row in page):
+            memories += 1
+            try:
+                rows.unseal(row, store.keyring(row[rows.TENANT]).by_id(db, key_id(row[rows.SEALED])))
+            except (Unsealable, Fault):
+                damaged += 1
+    return Restored(memories, erased, damaged)
+
+
+def move(source: Database, target: Database, overwrite: bool) -> None:
+    """Copy a whole store, in one transaction."""
+    migrate(target, migrations())
+    if not overwrite and not tenants.is_empty(target):
+        hint = "name an empty one, or pass --overwrite to replace all that it holds"
+        raise Fault(Reason.STORE_EXISTS, "the target database already holds a store", hint)
+    with source.snapshot() as snapshot, target.transaction(exclusive=True) as tx:
+        for table in ALL_TABLES if overwrite else ():
+            tx.execute(f"DELETE FROM {table}")
+        _copy(snapshot, tx, ALL_TABLES)
+    target.purge()

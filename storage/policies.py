@@ -1,0 +1,40 @@
+"""Each tenant's sealed policy."""
+
+from typing import Any
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from sealmem.model.errors import damaged
+from sealmem.model.policy import Policy
+from sealmem.storage.database import Queries
+from sealmem.storage.faults import Faults
+from sealmem.storage.keyring import Keyring
+from sealmem.storage.ledger import Ledger
+from sealmem.storage.sealing import NONCE_END, Unsealable
+
+# An envelope's nonce changes with every sealing, so this tells cheaply whether a policy has changed.
+STAMP = f"substr(policy, 1, {NONCE_END})"
+
+
+def seal(keyring: Keyring, policy: Policy) -> bytes:
+    return keyring.root.seal(msgpack.encode(policy), ("policy",))
+
+
+def read(db: Queries, keyring: Keyring, faults: Faults) -> tuple[bytes, Policy]:
+    """Its stamp, and the policy."""
+    try:
+        [(sealed,)] = db.execute("SELECT policy FROM tenants WHERE name = ?", (keyring.tenant,))
+        return sealed[:NONCE_END], msgpack.decode(keyring.root.open(sealed, ("policy",)), type=Policy)
+    except (Unsealable, ValueError):
+        faults.record(keyring.tenant, "policy")
+        raise damaged("the tenant's policy") from None
+
+
+def current(ledger: Ledger) -> Policy:
+    return read(ledger.tx, ledger.keyring, ledger.faults)[1]
+
+
+def update(ledger: Ledger, **fields: Any) -> None:
+    sealed = seal(ledger.keyring, replace(current(ledger), **fields))
+    ledger.tx.execute("UPDATE tenants SET policy = ? WHERE name = ?", (sealed, ledger.keyring.tenant))

@@ -1,0 +1,113 @@
+"""Making tenants, and the first contents of a store.
+
+The operator is kept as a tenant with no name. It has tokens and an audit log, and no memories.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sealmem.auth import access, tokens
+from sealmem.auth.tokens import Grant, Terms
+from sealmem.model import limits
+from sealmem.model.errors import Fault, Reason, quote
+from sealmem.model.event import Action, event
+from sealmem.model.memory import Owner, now
+from sealmem.model.policy import Policy, Quota
+from sealmem.model.principal import Principal
+from sealmem.storage import ledger, policies
+from sealmem.storage.database import Database, Transaction
+from sealmem.storage.faults import Faults
+from sealmem.storage.keyring import KeyCache, Keyring
+from sealmem.storage.sealing import Key
+from sealmem.storage.store import Store
+from sealmem.storage.tokens import Tokens
+
+OPERATOR = Owner("operator")
+DEFAULT_TENANT = "default"
+FIRST_ADMIN = "admin"
+
+
+class Tenant(NamedTuple):
+    name: str
+    created_at: int
+    memories: int
+    bytes: int
+
+
+def is_empty(db: Database) -> bool:
+    return not db.execute("SELECT 1 FROM store UNION ALL SELECT 1 FROM tenants")
+
+
+def found(db: Database, master: Key, publish: Callable[[dict[str, str]], None]) -> None:
+    """Fill an empty store. `publish` gets the first tokens before the commit, so none is ever lost."""
+    with db.transaction(exclusive=True) as tx:
+        if tx.execute("SELECT 1 FROM store"):
+            return
+        key = Key.random()
+        tx.execute("INSERT INTO store VALUES ('root', ?)", (master.wrap(key, "store"),))
+        for name in ("", DEFAULT_TENANT):
+            _add(tx, master, name)
+        admin = tokens.root(DEFAULT_TENANT, FIRST_ADMIN)
+        grants = {
+            "operator": tokens.root("", OPERATOR.actor),
+            "admin": admin,
+            "agent": tokens.issue(admin.principal, FIRST_ADMIN, Terms("agent", {})),
+        }
+        for grant in grants.values():
+            Tokens(key, Faults()).add(tx, grant)
+        publish({name: grant.token for name, grant in grants.items()})
+
+
+def _add(tx: Transaction, master: Key, name: str) -> None:
+    keyring = Keyring(name, Key.random(), KeyCache())
+    row = (name, master.wrap(keyring.root, "tenant", name), policies.seal(keyring, Policy()), now())
+    if not tx.execute(
+        "INSERT INTO tenants VALUES (?, ?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING 1", row
+    ):
+        raise Fault(Reason.TENANT_EXISTS, f"the tenant {quote(name)} exists", "choose another name")
+    ledger.create(tx, keyring)
+
+
+def create(store: Store, who: Principal, name: str, admin: str) -> Grant:
+    access.require_kind(who, operator=True)
+    limits.check_name("the tenant's name", name)
+    limits.check_name("admin", admin)
+    grant = tokens.root(name, admin)
+    # The operator's ledger also keeps this apart from a change of the master key.
+    with store.ledger("") as held:
+        [(wrapped,)] = held.tx.execute("SELECT wrapped FROM store")
+        _add(held.tx, store.masters.wrapper_of(wrapped), name)
+        store.tokens.add(held.tx, grant)
+        held.note(event(who, Action.CREATE_TENANT, name, (grant.principal.id,)))
+    return grant
+
+
+def listed(store: Store) -> list[Tenant]:
+    sql = (
+        "SELECT name, created_at, memories, bytes FROM tenants JOIN ledgers ON tenant = name WHERE name <> ''"
+    )
+    return sorted(Tenant(*row) for row in store.db.execute(sql))
+
+
+def require_exists(store: Store, name: str) -> None:
+    limits.check_name("the tenant's name", name)
+    if not store.db.execute("SELECT 1 FROM tenants WHERE name = ?", (name,)):
+        raise Fault(Reason.TENANT_NOT_FOUND, f"there is no tenant {quote(name)}", "see `sealmem tenant list`")
+
+
+def quota(store: Store, name: str) -> Quota:
+    return policies.read(store.db, store.keyring(name), store.faults)[1].quota.over(store.quota)
+
+
+def recover(store: Store, tenant: str | None, actor: str) -> Grant:
+    """A new admin's token or, with no tenant, the operator's. Holding the master key is the right to it."""
+    if tenant is not None:
+        require_exists(store, tenant)
+    limits.check_name("actor", actor)
+    grant = tokens.root(tenant, actor) if tenant else tokens.root("", OPERATOR.actor)
+    with store.ledger(tenant or "") as held:
+        if not tenant:
+            store.tokens.revoke_owner(held.tx, "", OPERATOR)
+        store.tokens.add(held.tx, grant)
+        held.note(event(None, Action.RECOVER, grant.principal.actor, (grant.principal.id,)))
+    return grant
