@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PROTO_OUT ?= proto
 
-.PHONY: serve test lint proto constraints
+.PHONY: serve test lint lint-plugin proto constraints
 
 serve: .venv/run.stamp
 	$(BIN)/sealmem serve $(ARGS)
@@ -23,6 +23,10 @@ lint: .venv/dev.stamp
 	$(BIN)/buf format --diff --exit-code proto
 	$(MAKE) --no-print-directory proto PROTO_OUT=build/lint/proto
 	diff -r -x '*.proto' -x __init__.py -x py.typed -x __pycache__ build/lint/proto/sealmem proto/sealmem
+
+# Needs .ci/install-dsh.
+lint-plugin:
+	cd deploy && npm run --silent lint
 
 proto: .venv/dev.stamp
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(PROTO_OUT) \

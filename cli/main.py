@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sealmem.cli import access, backfill, demo, maintain, mcp, memories, output, serve
+from sealmem.cli import access, backfill, demo, dsh, maintain, mcp, memories, output, serve
 from sealmem.client import Error
 from sealmem.model.errors import Fault
 
@@ -16,6 +16,7 @@ from sealmem.model.errors import Fault
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (serve, demo, memories, backfill, maintain, access, mcp):
     app.add_typer(module.app)
+app.add_typer(dsh.app, name="dsh")
 
 
 def _version(asked: bool) -> None:

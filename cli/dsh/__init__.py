@@ -1,0 +1,129 @@
+"""`sealmem dsh`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from sealmem.cli import options, output
+from sealmem.cli.dsh import checks, patch, plugin
+from sealmem.cli.dsh.folder import Folder, replace_text
+from sealmem.client import discovery
+from sealmem.client.errors import invalid
+
+app = typer.Typer(help="Give DeepSeek Harness a memory.", no_args_is_help=True)
+
+DshHome = Annotated[Path, Option(help="DSH's folder.", envvar="DSH_HOME")]
+_DEFAULT_HOME = Path("~/.dsh")
+
+
+def _file(help: str, variable: str | None = None) -> Any:
+    return Option(help=help, envvar=variable, metavar="FILE")
+
+
+@app.command()
+def install(
+    dsh_home: DshHome = _DEFAULT_HOME,
+    home: options.Home = None,
+    address: Annotated[
+        str | None, Option(help="HOST:PORT, unix:PATH or tls://HOST:PORT.", envvar="SEALMEM_ADDRESS")
+    ] = None,
+    token_file: Annotated[str | None, _file("Holds the token. Default: agent/token in the home.")] = None,
+    tls_ca: Annotated[str | None, _file("Trust this authority.", "SEALMEM_TLS_CA")] = None,
+    client_cert: Annotated[str | None, _file("Present this certificate.", "SEALMEM_CLIENT_CERT")] = None,
+    client_key: Annotated[str | None, _file("The certificate's key.", "SEALMEM_CLIENT_KEY")] = None,
+    space: Annotated[str | None, Option(help="One space for all.", show_default="the folder's name")] = None,
+    session_private: Annotated[
+        bool | None, Option(help="Keep each conversation's turns to that conversation.")
+    ] = None,
+    exclude_sessions: Annotated[
+        str | None, Option(help="Do not capture these conversations.", metavar="ID,PREFIX*")
+    ] = None,
+    serve: Annotated[
+        bool | None,
+        Option(help="Have DSH run the server while it runs.", show_default="if you have no server yet"),
+    ] = None,
+) -> None:
+    """Install or update the plugin, for every DSH profile.
+
+    Options are kept for the next run. An empty value removes one.
+    """
+    folder = Folder(dsh_home)
+    patched = patch.with_row(folder.read_patch(), folder.patch)
+    files = {"tokenFile": token_file, "tlsCa": tls_ca, "clientCert": client_cert, "clientKey": client_key}
+    given: dict[str, Any] = {name: path and _existing(path) for name, path in files.items()} | {
+        "home": home and str(home.expanduser().absolute()),
+        "address": address,
+        "space": space,
+        "sessionPrivate": session_private,
+        "excludeSessions": _exclusions(exclude_sessions),
+    }
+    first = not folder.settings.exists()
+    settings = folder.read_settings() | {name: value for name, value in given.items() if value is not None}
+    if serve is None:
+        serve = _is_local(settings) and (not _has_server(settings) if first else "serve" in settings)
+    elif serve and not _is_local(settings):
+        raise invalid("--serve runs a server of its own, but an address is set", "pass --address '' as well")
+    settings["serve"] = serve and [sys.executable, "-P", "-m", "sealmem.cli", "serve"]
+    plugin.install(folder.plugin)
+    folder.write_settings({name: value for name, value in settings.items() if value})
+    replace_text(folder.patch, patched)
+    output.say(f"installed in {folder.home}; it takes effect when DSH next starts")
+    _show(checks.run(folder))
+
+
+@app.command()
+def uninstall(dsh_home: DshHome = _DEFAULT_HOME) -> None:
+    """Remove the plugin and its settings. Stored memories stay."""
+    folder = Folder(dsh_home)
+    text = folder.read_patch()
+    rest = patch.without_row(text, folder.patch)
+    if rest == text and not folder.root.exists():
+        output.say(f"not installed in {folder.home}")
+        return
+    if rest != text:
+        replace_text(folder.patch, rest)
+    folder.remove()
+    output.say(f"removed from {folder.home}")
+    if waiting := folder.waiting():
+        output.say(f"turns not yet captured: {waiting}; installing again captures them")
+
+
+@app.command()
+def doctor(dsh_home: DshHome = _DEFAULT_HOME) -> None:
+    """Check the plugin, the server and the token. Exit 1 if DSH would not remember."""
+    findings = checks.run(Folder(dsh_home))
+    _show(findings)
+    raise typer.Exit(any(finding.level == "problem" for finding in findings))
+
+
+def _show(findings: list[checks.Finding]) -> None:
+    for level, what, hint in findings:
+        output.say(f"{level}: {what}" + (f"\n  hint: {hint}" if hint else ""))
+
+
+def _existing(path: str) -> str:
+    file = Path(path).expanduser().absolute()
+    if not file.is_file():
+        # It is not quoted, since it may be the token itself.
+        raise invalid("a FILE option names no file", "give the path of the file, not its content")
+    return str(file)
+
+
+def _exclusions(text: str | None) -> list[str] | None:
+    entries = options.names(text)
+    for entry in entries or ():
+        if entry == "*" or "*" in entry[:-1]:
+            raise invalid(f'cannot exclude "{entry}"', "write an id, or a prefix and then one *")
+    return entries
+
+
+def _is_local(settings: dict[str, Any]) -> bool:
+    return not settings.get("address")
+
+
+def _has_server(settings: dict[str, Any]) -> bool:
+    """Someone who has run one has their own flags for it, and a second server would lock theirs out."""
+    return (discovery.home(settings.get("home") and Path(settings["home"])) / "agent").exists()

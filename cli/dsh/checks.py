@@ -1,0 +1,120 @@
+"""What `sealmem dsh doctor` looks at. It finds the server and the token as the plugin does."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import grpc
+
+from sealmem.cli.dsh import patch, plugin
+from sealmem.cli.dsh.folder import Folder
+from sealmem.client import Client, Error, Principal, Tls, discovery
+
+_SECONDS = 5
+_OPS = ("session", "resume", "route", "read", "write", "forget", "backfill")
+_INSTALL = "run `sealmem dsh install`"
+_LOG_ROW = "session-log-deepseek"
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "problem"]
+    what: str
+    hint: str = ""
+
+
+def run(folder: Folder) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        findings.extend(_all(folder))
+    except Error as error:
+        findings.append(Finding("problem", error.message, error.hint))
+    return findings
+
+
+def _all(folder: Folder) -> Iterator[Finding]:
+    rows = patch.rows(folder.read_patch(), folder.patch)
+    if not any(map(patch.inserts_plugin, rows)):
+        yield Finding("problem", f"{folder.patch} does not load the plugin", _INSTALL)
+        return
+    own = _merged(rows, patch.ID)
+    if own.get("disabled"):
+        yield Finding("problem", f"a row in {folder.patch} disables the plugin", "remove its `disabled`")
+    elif plugin.is_current(folder.plugin) and folder.settings.exists():
+        yield Finding("ok", "the plugin is installed and current")
+    else:
+        yield Finding("problem", "the plugin's files are missing, changed or of another version", _INSTALL)
+    if not _merged(rows, _LOG_ROW).get("disabled"):
+        what = "DSH sends its session log, with all recalled memories, to the model's provider"
+        yield Finding(
+            "note", what, f"to stop it, add `- {{id: {_LOG_ROW}, disabled: true}}` to {folder.patch}"
+        )
+    if waiting := folder.waiting():
+        yield Finding(
+            "note", f"turns not yet captured: {waiting}", "DSH sends them once it reaches the server"
+        )
+    config = own.get("config")
+    yield from _server(folder.read_settings() | (config if isinstance(config, dict) else {}))
+
+
+def _merged(rows: list[dict[str, Any]], id: str) -> dict[str, Any]:
+    return {name: value for row in rows if row.get("id") == id for name, value in row.items()}
+
+
+def _server(settings: dict[str, Any]) -> Iterator[Finding]:
+    try:
+        with _client(settings) as client:
+            who = client.whoami()
+            yield Finding(
+                "ok", f"{client.address} answers, and knows the token as {who.actor} of {who.tenant}"
+            )
+    except Error as error:
+        serve = settings.get("serve")
+        if not (serve and isinstance(serve, list)) or error.code is not grpc.StatusCode.UNAVAILABLE:
+            raise
+        if shutil.which(str(serve[0])):
+            yield Finding("ok", f"DSH will run the server, with its memories in {_home(settings)}")
+        else:
+            yield Finding("problem", f"DSH would run the server with {serve[0]}, which is gone", _INSTALL)
+        return
+    yield from _rights(who, private=bool(settings.get("sessionPrivate")))
+    if not _path(settings, "tokenFile") and os.environ.get("SEALMEM_TOKEN"):
+        yield Finding("note", "the token is from SEALMEM_TOKEN", "set that for DSH too, or use --token-file")
+
+
+def _path(settings: dict[str, Any], name: str) -> Path | None:
+    return Path(str(settings[name])).expanduser() if settings.get(name) else None
+
+
+def _home(settings: dict[str, Any]) -> Path:
+    return discovery.home(_path(settings, "home"))
+
+
+def _client(settings: dict[str, Any]) -> Client:
+    agent = _home(settings) / "agent"
+    address = str(settings.get("address") or discovery.address(agent))
+    file = _path(settings, "tokenFile")
+    try:
+        token = file.read_text(errors="replace").strip() if file else discovery.token(agent)
+    except OSError as error:
+        what, hint = f"cannot read {file} ({error.strerror})", "name the token's file with --token-file"
+        raise Error(grpc.StatusCode.UNAUTHENTICATED, "NOT_CONFIGURED", what, hint) from None
+    names = ("tlsCa", "clientCert", "clientKey")
+    tls = Tls(*(_path(settings, name) or other for name, other in zip(names, discovery.tls(), strict=True)))
+    return Client(address, token, timeout=_SECONDS, retries=0, tls=tls)
+
+
+def _rights(who: Principal, private: bool) -> Iterator[Finding]:
+    rights, hint = who.rights, "use a token of the preset agent or member"
+    ops = (*_OPS, "curate") if rights.ops_allow is None else rights.ops_allow
+    if who.session:
+        yield Finding("problem", "the token is bound to one session, so it cannot open others", hint)
+    elif missing := [op for op in _OPS if op not in ops] + ["can_write"] * (not rights.can_write):
+        yield Finding("problem", f"the token lacks {', '.join(missing)}", hint)
+    elif rights.clearance in ("public", "internal") or (private and rights.clearance == "personal"):
+        yield Finding("problem", f"the token's clearance, {rights.clearance}, is too low for capture", hint)
+    elif "curate" not in ops:
+        yield Finding("ok", "the token allows all but /memory pin, which needs a member's (--token-file)")
+    else:
+        yield Finding("ok", "the token allows everything; the model's tools get less")

@@ -1,0 +1,64 @@
+"""What sealmem keeps in DSH's home."""
+
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sealmem.client.errors import invalid
+
+
+class Folder:
+    def __init__(self, home: Path) -> None:
+        self.home = home.expanduser().absolute()
+        # DSH applies this file to every profile.
+        self.patch = self.home / "cordis.patch.yml"
+        self.root = self.home / "sealmem"
+        self.plugin = self.root / "plugin"
+        self.settings = self.root / "settings.json"
+        self.checkpoint = self.root / "checkpoint"
+
+    def read_patch(self) -> str:
+        try:
+            return self.patch.read_bytes().decode() if self.patch.exists() else ""
+        except UnicodeError:
+            raise invalid(f"{self.patch} is not UTF-8", "save it as UTF-8") from None
+
+    def read_settings(self) -> dict[str, Any]:
+        if not self.settings.exists():
+            return {}
+        with suppress(ValueError):
+            if isinstance(settings := json.loads(self.settings.read_bytes()), dict):
+                return settings
+        raise invalid(f"{self.settings} is not a JSON object", "mend it, or remove it and install again")
+
+    def write_settings(self, settings: dict[str, Any]) -> None:
+        replace_text(self.settings, json.dumps(settings, indent=2, sort_keys=True) + "\n")
+
+    def waiting(self) -> int:
+        """How many turns the plugin has yet to capture."""
+        return len(list(self.checkpoint.glob("*.json")))
+
+    def remove(self) -> None:
+        """All but the marks of turns that are still waiting."""
+        if self.plugin.exists():
+            shutil.rmtree(self.plugin)
+        for file in (self.settings, self.root / "serve.log"):
+            file.unlink(missing_ok=True)
+        for folder in (self.checkpoint, self.root):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def replace_text(path: Path, text: str) -> None:
+    """Whole or not at all, keeping the file's mode and any link to it. No text removes the file."""
+    path, data = path.resolve(), text.encode()
+    if not data:
+        path.unlink(missing_ok=True)
+    elif not path.exists() or path.read_bytes() != data:
+        draft = path.with_name(f".{path.name}.new")
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

@@ -1,0 +1,81 @@
+"""The plugin's row in DSH's patch file. The file is edited as text, so that the rest stays as written."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sealmem.client.errors import invalid
+
+ID = "sealmem"
+_BEGIN, _END = (
+    "# sealmem begins. `sealmem dsh` rewrites these lines: put your own rows below.",
+    "# sealmem ends.",
+)
+_ROW = ("- insert:", f"    - id: {ID}", "      name: ./sealmem/plugin/index.js")
+_BLOCK = re.compile(r"# sealmem begins\..*?^# sealmem ends\.[^\n]*\n?", re.DOTALL | re.MULTILINE)
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads what only DSH can evaluate, such as `!!js`, as None."""
+
+
+_Loader.add_constructor(None, lambda *_: None)  # type: ignore[arg-type]
+
+
+def rows(text: str, path: Path) -> list[dict[str, Any]]:
+    try:
+        found = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        # The parser's own message quotes the line, which may hold a key.
+        mark = getattr(error, "problem_mark", None)
+        where = f" near line {mark.line + 1}" if mark else ""
+        raise invalid(f"{path} is not valid YAML{where}", "mend it first; nothing was changed") from None
+    if found is not None and not (isinstance(found, list) and all(isinstance(row, dict) for row in found)):
+        raise invalid(f"{path} is not a list of rows", "mend it first; nothing was changed")
+    return found or []
+
+
+def inserts_plugin(row: dict[str, Any]) -> bool:
+    inserted = row.get("insert")
+    return isinstance(inserted, list) and any(isinstance(e, dict) and e.get("id") == ID for e in inserted)
+
+
+def with_row(text: str, path: Path) -> str:
+    """The row comes first, since only a later row can configure it."""
+    rows(text, path)
+    text = _cut(text, path)
+    if any(map(inserts_plugin, rows(text, path))):
+        raise invalid(f'{path} already inserts a row "{ID}"', "remove that row, or rename it")
+    at, indent = int(text.startswith("\ufeff")), ""
+    node = yaml.compose(text, _Loader)
+    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
+        indent = " " * node.start_mark.column
+    elif isinstance(node, yaml.SequenceNode):
+        if node.value:
+            raise invalid(f"{path} is a list in [brackets]", "write each row on a line that starts with -")
+        text = text[: node.start_mark.index] + re.sub(r"\A *\r?\n", "", text[node.end_mark.index :])
+    if start := re.search(r"^---.*\n", text, re.MULTILINE):
+        at = start.end()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    block = "".join(line + newline for line in (_BEGIN, *(indent + line for line in _ROW), _END))
+    patched = text[:at] + block + text[at:]
+    rows(patched, path)
+    return patched
+
+
+def without_row(text: str, path: Path) -> str:
+    """DSH refuses a file that holds comments and no list."""
+    rest = _cut(text, path)
+    if rest == text or not rest or rows(rest, path):
+        return rest
+    return rest + ("[]\n" if rest.endswith("\n") else "\n[]\n")
+
+
+def _cut(text: str, path: Path) -> str:
+    block = _BLOCK.search(text)
+    if block and [line.strip() for line in block[0].splitlines()[1:-1]] != [line.strip() for line in _ROW]:
+        hint = f'move your lines below "{_END}", in a row that starts with "- id: {ID}"'
+        raise invalid(f"sealmem's lines in {path} were edited, and the edit would be lost", hint)
+    return _BLOCK.sub("", text, count=1)

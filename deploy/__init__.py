@@ -1,0 +1,1 @@
+"""The DSH plugin's files, which `sealmem dsh install` copies."""

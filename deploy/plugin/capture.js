@@ -1,0 +1,186 @@
+// Sends finished turns to the server, in the background, until each is stored.
+
+import { nameOf } from "./checkpoint.js";
+import { isBranch } from "./conversations.js";
+import { describe, Failure, hasStatus, warn } from "./failure.js";
+import { isExcluded } from "./settings.js";
+import { backOff, within } from "./time.js";
+import { isCompletion, TurnReader, turnsBySeq } from "./turns.js";
+
+/** @import { Checkpoint } from "./checkpoint.js" */
+/** @import { Conversations } from "./conversations.js" */
+/** @import { Event, Mark, Session, SessionQuery, Settings, Turn } from "./types.js" */
+
+// DSH gives a plugin five seconds to stop.
+const DRAIN_MS = 3500;
+// Until then, a turn that is not in the log may be one that another DSH has yet to write.
+const LOST_AFTER_MS = 3_600_000;
+
+export class Capture {
+  #settings;
+  #conversations;
+  #checkpoint;
+  /** @type {WeakMap<Session, TurnReader>} */
+  #readers = new WeakMap();
+  /**
+   * This process's own turns, which need no log: at shutdown DSH may have closed it already.
+   * @type {Map<string, { mark: Mark, turns: Turn[] }>}
+   */
+  #held = new Map();
+  /** @type {SessionQuery | undefined} */
+  #log;
+  #queue = Promise.resolve();
+  #queued = false;
+  #stopped = false;
+  #failures = 0;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  redacted = 0;
+  problem = "";
+
+  /**
+   * @param {Settings} settings
+   * @param {Conversations} conversations
+   * @param {Checkpoint} checkpoint
+   */
+  constructor(settings, conversations, checkpoint) {
+    this.#settings = settings;
+    this.#conversations = conversations;
+    this.#checkpoint = checkpoint;
+  }
+
+  /**
+   * Why a session is not captured, or nothing if it is.
+   * @param {Session} session
+   */
+  exemption({ header }) {
+    if (!this.#settings.capture) return "capture is off";
+    if (isBranch(header)) return "this is a branch";
+    return isExcluded(this.#settings, header.id) ? "it is in excludeSessions" : "";
+  }
+
+  /**
+   * @param {Session} session
+   * @param {Event} event
+   */
+  observe(session, event) {
+    if (this.exemption(session)) return;
+    if (event.type === "turn/start") this.#readers.set(session, new TurnReader());
+    const turns = this.#readers.get(session)?.take(event);
+    if (!isCompletion(event)) return;
+    const mark = {
+      session: session.header.id,
+      seq: event.seq,
+      time: event.time,
+      // As they are now: a later change of settings must not widen what was said in private.
+      space: this.#conversations.space(session),
+      private: this.#settings.sessionPrivate,
+    };
+    this.#checkpoint.add(mark);
+    if (turns) this.#held.set(nameOf(mark), { mark, turns });
+    this.flush();
+  }
+
+  /** @param {SessionQuery} log */
+  catchUp(log) {
+    this.#log = log;
+    this.flush();
+  }
+
+  /** Oldest first. */
+  waiting() {
+    const marks = [...this.#checkpoint.marks(), ...[...this.#held.values()].map((held) => held.mark)];
+    return [...new Map(marks.map((mark) => [nameOf(mark), mark])).values()].sort((a, b) => a.time - b.time);
+  }
+
+  /** Tries now. It never rejects. */
+  flush() {
+    if (this.#queued || this.#stopped || !this.#settings.capture) return this.#queue;
+    this.#queued = true;
+    this.#queue = this.#queue.then(async () => {
+      this.#queued = false;
+      clearTimeout(this.#timer);
+      const done = await this.#sendAll().catch((error) => this.#note(error));
+      this.#failures = done ? 0 : this.#failures + 1;
+      if (done) this.problem = "";
+      else if (!this.#stopped)
+        this.#timer = setTimeout(() => this.flush(), 1000 * backOff(this.#failures)).unref();
+    });
+    return this.#queue;
+  }
+
+  async drain() {
+    await within(DRAIN_MS, this.flush());
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  /** True if nothing is left. One turn that is refused does not hold up the others. */
+  async #sendAll() {
+    /** @type {Map<string, Map<number, Turn[]>>} */
+    const logs = new Map();
+    let done = true;
+    for (const mark of this.waiting()) {
+      if (this.#stopped) break;
+      try {
+        const turns = isExcluded(this.#settings, mark.session) ? [] : await this.#find(mark, logs);
+        if (turns) await this.#send(mark, turns);
+        else done = false;
+      } catch (error) {
+        if (hasStatus(error, "UNAVAILABLE", "DEADLINE_EXCEEDED", "UNAUTHENTICATED")) throw error;
+        this.#note(error);
+        done = false;
+      }
+    }
+    return done;
+  }
+
+  /**
+   * @param {Mark} mark
+   * @param {Map<string, Map<number, Turn[]>>} logs Those already read.
+   * @returns {Promise<Turn[] | undefined>} Undefined if it is too early to tell.
+   */
+  async #find(mark, logs) {
+    const held = this.#held.get(nameOf(mark));
+    if (held || !this.#log) return held?.turns;
+    if (!logs.has(mark.session)) {
+      const { events } = await this.#log.readSession(mark.session).catch((error) => {
+        if (error?.code === "SESSION_QUERY_SESSION_NOT_FOUND") return { events: [] };
+        throw error;
+      });
+      logs.set(mark.session, turnsBySeq(events));
+    }
+    const turns = logs.get(mark.session)?.get(mark.seq);
+    if (turns || Date.now() - mark.time < LOST_AFTER_MS) return turns;
+    warn(`a turn of ${mark.session} is no longer in DSH's log, and is not captured`);
+    return [];
+  }
+
+  /**
+   * @param {Mark} mark
+   * @param {Turn[]} turns
+   */
+  async #send(mark, turns) {
+    try {
+      if (turns.length) {
+        const conversation = await this.#conversations.named(mark.session);
+        const label = { space: mark.space, private: mark.private || this.#settings.sessionPrivate };
+        const { added, digest } = await conversation.backfill(turns, label);
+        if (added) this.redacted += (await conversation.backfill(turns, label, digest)).redacted;
+      }
+    } catch (error) {
+      // These two will never succeed. The rest may, once someone mends the token or the server.
+      const erased = error instanceof Failure && error.reason === "SESSION_ERASED";
+      if (!erased && !hasStatus(error, "INVALID_ARGUMENT")) throw error;
+      warn(`a turn of ${mark.session} is not captured: ${describe(error)}`);
+    }
+    this.#checkpoint.remove(mark);
+    this.#held.delete(nameOf(mark));
+  }
+
+  /** @param {unknown} error */
+  #note(error) {
+    this.problem = describe(error);
+    warn(`capture will try again: ${this.problem}`);
+  }
+}

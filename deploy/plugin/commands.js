@@ -1,0 +1,165 @@
+// The `/memory` command, which only a person can type.
+
+import { randomUUID } from "node:crypto";
+import { BACKFILL_USAGE } from "./backfill.js";
+import { isBranch } from "./conversations.js";
+import { describe, Failure } from "./failure.js";
+import { audienceOf, describeInjection, find, forget, status } from "./memories.js";
+import { day, oneLine, shorten, visible } from "./text.js";
+
+/** @import { Backfill } from "./backfill.js" */
+/** @import { Plugin } from "./index.js" */
+/** @import { Agent, Injection, Memory, Session } from "./types.js" */
+/** @typedef {(plugin: Plugin, session: Session, rest: string) => Promise<string>} Action */
+
+const LISTED = 20;
+const INJECT_USAGE = "/memory inject [all | none | start | LAYER,LAYER…]";
+const USAGE = [
+  "/memory status",
+  "/memory list [LAYER]",
+  "/memory search WORDS",
+  "/memory show ID",
+  "/memory forget ID…",
+  "/memory pin [--project] TEXT",
+  "/memory unpin ID",
+  INJECT_USAGE,
+  BACKFILL_USAGE,
+].join("\n");
+
+/** @type {Record<string, Injection>} */
+const CHOICES = {
+  all: {},
+  none: { layers: { names: [] }, recent: false, route: false },
+  start: { route: false },
+};
+
+/** @type {Record<string, Action>} */
+const ACTIONS = {
+  status,
+  help: async () => USAGE,
+  list: (plugin, session, layer) => listing(plugin, session, { layer }),
+  search: (plugin, session, query) => listing(plugin, session, { query: needed(query, "search WORDS") }),
+  async show({ conversations }, session, id) {
+    const reply = await (await conversations.of(session)).call("Read", { id: needed(id, "show ID") });
+    return reply.hits.map(({ memory }) => `${heading(memory)}\n${memory.text}`).join("\n");
+  },
+  async forget({ conversations }, session, ids) {
+    const { forgotten } = await forget(await conversations.of(session), words(needed(ids, "forget ID…")));
+    return `Forgot ${forgotten}.`;
+  },
+  // These two use the plugin's own token, which the model's tools never do.
+  async pin({ conversations, server }, session, rest) {
+    requireTopLevel(session);
+    const text = rest.replace(/^--project(\s+|$)/, "");
+    const space = text === rest ? "default" : conversations.space(session);
+    const memory = { text: needed(text, "pin [--project] TEXT"), layer: "pinned", space };
+    const request = { items: [{ memory, dedupe: true }], requestId: randomUUID() };
+    const { timeout } = await conversations.of(session);
+    const { results } = await server.call("Write", request, timeout).catch(explainCurate);
+    return `Pinned as ${results[0].memory.id}. New conversations start with it.`;
+  },
+  async unpin({ conversations, server }, session, id) {
+    requireTopLevel(session);
+    const { timeout } = await conversations.of(session);
+    const { hits } = await server.call("Read", { id: needed(id, "unpin ID") }, timeout);
+    if (hits[0].memory.layer !== "pinned") throw new Failure("that memory is not pinned; use /memory forget");
+    await server.call("Forget", { ids: [id], override: true, requestId: randomUUID() }, timeout);
+    return "Unpinned and forgotten.";
+  },
+  async inject({ conversations, injector }, session, choice) {
+    const conversation = await conversations.of(session);
+    if (!choice) {
+      const { injection } = await conversation.call("GetInjection", {});
+      return `This conversation is given: ${describeInjection(injection)}.\nTo choose: ${INJECT_USAGE}`;
+    }
+    const wanted = Object.hasOwn(CHOICES, choice) ? CHOICES[choice] : { layers: { names: words(choice) } };
+    const { injection } = await conversation.call("SetInjection", { injection: wanted });
+    injector.reset(session);
+    return `From now on this conversation is given: ${describeInjection(injection)}.`;
+  },
+};
+
+/** @param {string} text */
+const words = (text) => text.split(/[\s,]+/).filter(Boolean);
+
+/**
+ * @param {string} value
+ * @param {string} usage
+ */
+function needed(value, usage) {
+  if (!value) throw new Failure(`write it like this: /memory ${usage}`);
+  return value;
+}
+
+/** @param {Session} session */
+function requireTopLevel(session) {
+  if (isBranch(session.header)) throw new Failure("a branch only reads; do this in the main conversation");
+}
+
+/**
+ * @param {unknown} error
+ * @returns {never}
+ */
+function explainCurate(error) {
+  if (!(error instanceof Failure && error.reason === "OP_DENIED")) throw error;
+  const hint = "give the plugin a member's token with `sealmem dsh install --token-file FILE`";
+  throw new Failure(`pinning needs a token with the ops "curate" and "write"; ${hint}`);
+}
+
+/** @param {Memory} memory */
+const heading = (memory) =>
+  `${memory.id}  ${day(memory.occurredAt.seconds * 1000)}  ${memory.layer}, for ${audienceOf(memory)}`;
+
+/**
+ * @param {Plugin} plugin
+ * @param {Session} session
+ * @param {{ query?: string, layer?: string }} options
+ */
+async function listing({ conversations }, session, options) {
+  const conversation = await conversations.of(session);
+  const { hits, total } = await find(conversation, conversations.space(session), {
+    ...options,
+    limit: LISTED,
+  });
+  const lines = hits.map(
+    ({ memory, excerpt }) => `${heading(memory)}: ${shorten(oneLine(excerpt || memory.text), 200)}`,
+  );
+  if (total > hits.length) lines.push(`… and ${total - hits.length} more; narrow it with /memory search`);
+  return lines.join("\n") || "No memories found.";
+}
+
+/**
+ * @param {Plugin} plugin
+ * @param {Backfill} backfill
+ */
+export function memoryCommand(plugin, backfill) {
+  /** @type {Record<string, Action>} */
+  const actions = {
+    ...ACTIONS,
+    backfill(_, session, rest) {
+      requireTopLevel(session);
+      return backfill.run(session, words(rest));
+    },
+  };
+  return {
+    name: "memory",
+    description: "Inspect, pin and import memories, and choose what this conversation is given",
+    input: { hint: Object.keys(actions).join(" | ") },
+    // What follows the command may be a memory's text.
+    recordInput: false,
+    /** @param {{ agent: Agent, rawInput: string }} invocation */
+    async handler({ agent, rawInput }) {
+      const input = rawInput.toWellFormed().trim() || "status";
+      const [name] = input.split(/\s/, 1);
+      try {
+        if (!Object.hasOwn(actions, name))
+          throw new Failure(`there is no such command. Use one of:\n${USAGE}`);
+        await plugin.sidecar.ensure();
+        const text = await actions[name](plugin, agent.session, input.slice(name.length).trim());
+        return { kind: "success", text: visible(text) };
+      } catch (error) {
+        return { kind: "error", text: visible(describe(error)) };
+      }
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Errors that are safe to show, and the one place that prints.
+
+import { visible } from "./text.js";
+
+/** Its message holds no token and no memory's text. */
+export class Failure extends Error {
+  /**
+   * @param {string} message What happened, and what to do.
+   * @param {string} [reason] The server's stable reason, or one of the plugin's own.
+   * @param {string} [status] The name of the gRPC status.
+   */
+  constructor(message, reason = "INVALID_FIELD", status = "INVALID_ARGUMENT") {
+    super(message);
+    this.reason = reason;
+    this.status = status;
+  }
+}
+
+/**
+ * Any other error may quote what it choked on, so only its kind is told.
+ * @param {any} error
+ */
+export const describe = (error) =>
+  error instanceof Failure ? error.message : `an unexpected ${error?.code ?? error?.name ?? "error"}`;
+
+/**
+ * @param {unknown} error
+ * @param {...string} statuses
+ */
+export const hasStatus = (error, ...statuses) => error instanceof Failure && statuses.includes(error.status);
+
+const REMEMBERED_WARNINGS = 100;
+/** @type {Set<string>} */
+const said = new Set();
+
+/**
+ * Says each thing once, so that an outage does not fill the terminal.
+ * @param {string} message
+ */
+export function warn(message) {
+  if (said.has(message)) return;
+  if (said.size === REMEMBERED_WARNINGS) said.clear();
+  said.add(message);
+  console.error(`sealmem: ${visible(message)}`);
+}

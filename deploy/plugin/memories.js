@@ -1,0 +1,76 @@
+// What the tools and the slash commands both do.
+
+import { randomUUID } from "node:crypto";
+import { describe } from "./failure.js";
+import { timeZone } from "./inject.js";
+
+/** @import { Conversation } from "./conversations.js" */
+/** @import { Plugin } from "./index.js" */
+/** @import { Injection, Memory, Session } from "./types.js" */
+
+/** Whom a memory is for, and the sensitivity that gives it that audience. */
+export const AUDIENCES = {
+  conversation: "SENSITIVITY_PRIVATE",
+  me: "SENSITIVITY_PERSONAL",
+  team: "SENSITIVITY_INTERNAL",
+};
+
+/** @param {Memory} memory */
+export const audienceOf = (memory) =>
+  Object.entries(AUDIENCES).find(([, level]) => level === memory.sensitivity)?.[0] ?? "team";
+
+/**
+ * A search or, with no query, a listing.
+ * @param {Conversation} conversation
+ * @param {string | undefined} space With `default`. Undefined is every space.
+ * @param {{ query?: string, layer?: string, limit?: number, page?: string }} options
+ */
+export async function find(conversation, space, { query, layer, limit, page }) {
+  const allowed = (await conversation.principal()).rights.spacesAllow?.names;
+  const spaces = space ? [space, ...(!allowed || allowed.includes("default") ? ["default"] : [])] : [];
+  const filter = { spaces, layers: layer ? [layer] : [] };
+  return conversation.call("Read", { query, filter, limit, pageToken: page, timeZone });
+}
+
+/**
+ * @param {Conversation} conversation
+ * @param {string[]} ids
+ */
+export const forget = (conversation, ids) => conversation.call("Forget", { ids, requestId: randomUUID() });
+
+/** @param {Injection} injection */
+export function describeInjection({ layers, recent, route }) {
+  if (layers?.names.length === 0) return "nothing";
+  const parts = [layers ? `the layers ${layers.names.join(", ")}` : "every layer"];
+  if (recent && (!layers || layers.names.includes("contextual"))) parts.push("recent turns");
+  parts.push(route ? "recall for each prompt" : "no recall for each prompt");
+  return parts.join("; ");
+}
+
+/**
+ * It works with the server down, which is when it is needed.
+ * @param {Plugin} plugin
+ * @param {Session} session
+ */
+export async function status({ capture, conversations, server, settings }, session) {
+  const conversation = await conversations.of(session);
+  const lines = [`conversation: ${conversation.id}`, `space: ${conversations.space(session)}`];
+  try {
+    const { injection } = await conversation.call("GetInjection", {});
+    const { actor, tenant, rights } = await conversation.principal();
+    lines.push(
+      `server: ${server.address}, as ${actor} of ${tenant}`,
+      `the model may: ${rights.opsAllow?.names.join(", ")}`,
+      `injected: ${describeInjection(injection)}`,
+    );
+  } catch (error) {
+    lines.push(`server: ${describe(error)}`);
+  }
+  const exemption = capture.exemption(session);
+  lines.push(
+    `captured: ${exemption ? `no, ${exemption}` : `as ${settings.sessionPrivate ? "private" : "personal"}`}`,
+    `turns waiting: ${capture.waiting().length}${capture.problem && ` (${capture.problem})`}`,
+    `credentials redacted since DSH started: ${capture.redacted}`,
+  );
+  return lines.join("\n");
+}

@@ -1,0 +1,127 @@
+// The gRPC client: one channel, a deadline on every call, and errors as Failures.
+
+import { fileURLToPath } from "node:url";
+import { Client, Metadata, status } from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import { findAddress, findRoute, findToken } from "./discovery.js";
+import { Failure } from "./failure.js";
+
+/** @import { ServiceError } from "@grpc/grpc-js" */
+/** @import { Receipt, Replies, Settings } from "./types.js" */
+
+/** @type {Record<string, any>} */
+const API = loadSync(["sealmem/v1/memory.proto", "sealmem/v1/access.proto", "status.proto"], {
+  includeDirs: [fileURLToPath(new URL(".", import.meta.url))],
+  defaults: true,
+  enums: String,
+  longs: Number,
+});
+const METHODS = { ...API["sealmem.v1.MemoryService"], ...API["sealmem.v1.AccessService"] };
+
+export class Server {
+  #settings;
+  /** @type {Client | undefined} */
+  #client;
+  #address = "";
+
+  /** @param {Settings} settings */
+  constructor(settings) {
+    this.#settings = settings;
+  }
+
+  get address() {
+    return this.#address;
+  }
+
+  /**
+   * @template {keyof Replies} Name
+   * @param {Name} name
+   * @param {object} request
+   * @param {number} timeout In milliseconds.
+   * @param {string} [token] Default: the plugin's own, which is bound to no conversation.
+   * @returns {Promise<Replies[Name]>}
+   */
+  call(name, request, timeout, token) {
+    const { path, requestSerialize, responseDeserialize } = METHODS[name];
+    return new Promise((resolve, reject) => {
+      const client = this.#connect();
+      client.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        bearer(token ?? findToken(this.#settings)),
+        { deadline: Date.now() + timeout },
+        (error, reply) => (error ? reject(this.#failure(error, client)) : resolve(reply)),
+      );
+    });
+  }
+
+  /**
+   * One session's Backfill.
+   * @param {object[]} parts
+   * @param {number} timeout
+   * @param {string} token
+   * @returns {Promise<Receipt>}
+   */
+  backfill(parts, timeout, token) {
+    const { path, requestSerialize, responseDeserialize } = METHODS.Backfill;
+    return new Promise((resolve, reject) => {
+      const client = this.#connect();
+      const stream = client.makeBidiStreamRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        bearer(token),
+        {
+          deadline: Date.now() + timeout,
+        },
+      );
+      stream.on("data", resolve);
+      stream.on("error", (error) => reject(this.#failure(/** @type {ServiceError} */ (error), client)));
+      for (const part of parts) stream.write(part);
+      stream.end();
+    });
+  }
+
+  close() {
+    this.#client?.close();
+    this.#client = undefined;
+  }
+
+  #connect() {
+    if (this.#client) return this.#client;
+    this.#address = findAddress(this.#settings);
+    const { target, secure, credentials } = findRoute(this.#settings, this.#address);
+    this.#client = new Client(target, credentials, {
+      // Otherwise a new channel inherits the back-off of the one that it replaces.
+      "grpc.use_local_subchannel_pool": 1,
+      // A proxy from the environment must not see tokens in the clear.
+      "grpc.enable_http_proxy": Number(secure),
+      "grpc.service_config_disable_resolution": 1,
+    });
+    return this.#client;
+  }
+
+  /**
+   * @param {ServiceError} error
+   * @param {Client} client
+   */
+  #failure(error, client) {
+    const name = status[error.code];
+    const [details] = error.metadata?.get("grpc-status-details-bin") ?? [];
+    const reason = details && API["sealmem.plugin.Status"].deserialize(details).details[0]?.value?.reason;
+    if (reason) return new Failure(error.details, reason, name);
+    // The next call looks for the server afresh, and does not wait for gRPC's own back-off.
+    if (client === this.#client) this.close();
+    const what = error.code === status.DEADLINE_EXCEEDED ? "no answer in time" : `no answer (${name})`;
+    return new Failure(`${what} from ${this.#address}; run \`sealmem dsh doctor\``, "NO_ANSWER", name);
+  }
+}
+
+/** @param {string} token */
+function bearer(token) {
+  const metadata = new Metadata();
+  metadata.set("authorization", `Bearer ${token}`);
+  return metadata;
+}

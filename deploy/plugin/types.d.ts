@@ -1,0 +1,156 @@
+// The parts of DSH's and sealmem's APIs that the plugin uses. It imports nothing from DSH, whose
+// packages do not resolve from a plugin that is loaded by path.
+
+export interface Header {
+  id: string;
+  createdAt: number;
+  cwd?: string;
+  parentSession?: string;
+  origin?: string;
+  delegationDepth?: number;
+}
+
+export interface Message {
+  id: string;
+  role: string;
+  content: { type: string; text?: string }[];
+  source: { kind: string; form?: string; memories?: string[]; sections?: object[] };
+}
+
+export interface Event {
+  type: string;
+  seq: number;
+  time: number;
+  data: any;
+}
+
+export interface Session {
+  header: Header;
+  deriveMessages(): Message[];
+}
+
+export interface Agent {
+  session: Session;
+}
+
+export interface Decision {
+  kind: string;
+  messages: Message[];
+}
+
+export interface SessionQuery {
+  listSessions(): Promise<{ header: Header; persisted: boolean }[]>;
+  readSession(id: string): Promise<{ events: Event[] }>;
+  readTitle(id: string): Promise<{ title: string } | undefined>;
+}
+
+export interface Services {
+  commands: { register(command: object): void };
+  sessionQuery: SessionQuery;
+  sessions: { get(id: string): Session | undefined };
+  tools: { register(tool: object): void };
+  workingDirectory: { get(session: Session): string };
+}
+
+export interface Context extends Services {
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined;
+  inject(names: string[], use: (ctx: Context) => void): void;
+  effect(start: () => () => unknown): void;
+  on(name: "session/event", listener: (session: Session, event: Event) => void): void;
+  on(
+    name: "agent/pre-step",
+    hook: (step: { agent: Agent; signal: AbortSignal }, next: () => Promise<Decision>) => Promise<Decision>,
+  ): void;
+}
+
+export interface Settings {
+  address?: string;
+  tokenFile?: string;
+  home?: string;
+  tlsCa?: string;
+  clientCert?: string;
+  clientKey?: string;
+  serve?: string[];
+  space?: string;
+  capture: boolean;
+  sessionPrivate: boolean;
+  excludeSessions: string[];
+  recentTurns: number;
+  timeoutMs: number;
+}
+
+export interface Names {
+  names: string[];
+}
+
+export interface Principal {
+  tenant: string;
+  actor: string;
+  rights: { opsAllow: Names | null; spacesAllow: Names | null };
+}
+
+export interface Timestamp {
+  seconds: number;
+  nanos: number;
+}
+
+export interface Memory {
+  id: string;
+  key: string;
+  text: string;
+  layer: string;
+  sensitivity: string;
+  space: string;
+  actor: string;
+  role: string;
+  occurredAt: Timestamp;
+}
+
+export interface Hit {
+  memory: Memory;
+  excerpt: string;
+}
+
+export interface Turn {
+  key: string;
+  text: string;
+  role: string;
+  occurredAt: Timestamp;
+}
+
+export interface Receipt {
+  digest: string;
+  added: number;
+  unchanged: number;
+  conflicts: number;
+  forgotten: number;
+  redacted: number;
+}
+
+export interface Injection {
+  layers?: Names | null;
+  recent?: boolean;
+  route?: boolean;
+}
+
+export interface Replies {
+  WhoAmI: { principal: Principal };
+  OpenSession: { grant: { token: string; principal: Principal } };
+  GetInjection: { injection: Injection };
+  SetInjection: { injection: Injection };
+  Write: { results: { memory: Memory; created: boolean; deduped: boolean }[] };
+  Read: { hits: Hit[]; nextPageToken: string; total: number };
+  Route: { hits: Hit[]; context: string };
+  Resume: { memories: Memory[]; recent: Memory[]; context: string };
+  Forget: { forgotten: number };
+}
+
+/** A finished turn that the server does not have yet. */
+export interface Mark {
+  session: string;
+  /** That of its `turn/end` in DSH's log. */
+  seq: number;
+  time: number;
+  space: string;
+  private: boolean;
+}
