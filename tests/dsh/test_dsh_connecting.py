@@ -1,0 +1,100 @@
+"""From `sealmem dsh install` to a DSH that reaches its server."""
+
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+import certificates
+from dsh_driver import Dsh
+from sealmem.client import Tls
+from support import ROOT, InProcess, texts
+
+pytestmark = pytest.mark.dsh
+
+FACT = "The staging database is called heron."
+QUESTION = "What is the staging database called?"
+
+
+def test_one_command_on_a_new_machine_gives_an_agent_that_remembers(tmp_path, model):
+    dsh = Dsh(tmp_path / "new", model, tmp_path / "home")
+    dsh.env["SEALMEM_LISTEN"] = "127.0.0.1:0"
+    assert "DSH will run the server" in dsh.sealmem("install").stdout
+    dsh.ask(FACT)
+    assert FACT in dsh.ask(QUESTION).injected()
+    assert dsh.output == ""
+    dsh.sealmem("doctor")
+
+    # DSH took its server with it, and uses one that is already running.
+    with InProcess(tmp_path / "home") as server:
+        server.admin.write(note := "The staging database is in Frankfurt.")
+        assert note in dsh.ask("Where is the staging database?").injected()
+        assert server.admin.healthy()
+    log = (dsh.home / "sealmem/serve.log").read_text()
+    assert log.count("listening on") == log.count("stopping") == 2
+
+    dsh.sealmem("uninstall")
+    assert not re.search("<memories>|memory_recall", dsh.ask(QUESTION).whole)
+    assert dsh.output == ""
+
+
+def test_the_plugin_connects_over_tls_with_a_client_certificate(tmp_path, dsh):
+    files = certificates.make(tmp_path / "tls")
+    server = InProcess(
+        tmp_path / "home", tls_cert=files.server_cert, tls_key=files.server_key, tls_client_ca=files.ca
+    )
+    server.tls = Tls(files.ca, files.client_cert, files.client_key)
+    with server:
+        server.admin.write(FACT)
+        dsh.sealmem("install", "--tls-ca", files.ca)
+        assert dsh.sealmem("doctor", check=False).returncode == 1
+        assert dsh.ask("first: " + QUESTION).injected() == []
+        assert "no answer" in dsh.output
+
+        dsh.env |= {"SEALMEM_CLIENT_CERT": str(files.client_cert), "SEALMEM_CLIENT_KEY": str(files.client_key)}
+        dsh.sealmem("doctor")
+        assert FACT in dsh.ask(QUESTION).injected()
+        assert dsh.output == ""
+        assert sorted(texts(server.agent, roles=["user"])) == [QUESTION, "first: " + QUESTION]
+
+
+def test_with_tls_files_the_token_does_not_go_to_a_plain_address(tmp_path, server, dsh):
+    dsh.ask(FACT, tlsCa=str(certificates.make(tmp_path / "tls").ca))
+    assert "does not start with tls://" in dsh.output
+    assert server.agent.sessions() == []
+
+
+def test_the_plugin_connects_over_a_unix_socket(tmp_path, dsh):
+    server = InProcess(tmp_path / "home")
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        server.listen = f"unix:{Path(folder, 'socket')}"
+        with server:
+            server.admin.write(FACT)
+            assert dsh.ask(QUESTION).injected() == [FACT]
+            assert QUESTION in texts(server.agent)
+
+
+def test_a_token_that_is_malformed_or_refused_is_reported_and_never_printed(server, dsh):
+    for token, complaint in (("smt_one\nsmt_two", "malformed"), ("smt_unknown", "token")):
+        dsh.env["SEALMEM_TOKEN"] = token
+        dsh.ask(FACT)
+        assert complaint in dsh.output
+        assert "smt_" not in dsh.output
+    assert len(dsh.waiting()) == 2
+
+
+def test_dsh_sends_its_log_to_the_provider_until_the_rows_from_the_manual_are_added(server, dsh):
+    server.admin.write(FACT)
+    sending = [{"id": "session-log-deepseek", "disabled": False}]
+    assert FACT in str(dsh.ask(QUESTION, rows=sending).body["dsh_session_log"])
+    assert "sends its session log" in dsh.sealmem("doctor").stdout
+
+    manual = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/dsh.md").read_text(), re.DOTALL)
+    (rows,) = [example for example in manual if "session-log-deepseek" in example]
+    assert "dsh_session_log" not in dsh.ask(QUESTION, rows=sending + yaml.safe_load(rows)).body
+    with (dsh.home / "cordis.patch.yml").open("a") as patch:
+        patch.write(rows)
+    assert "sends its session log" not in dsh.sealmem("doctor").stdout
