@@ -70,7 +70,7 @@ def _server(settings: dict[str, Any]) -> Iterator[Finding]:
                 "ok", f"{client.address} answers, and knows the token as {who.actor} of {who.tenant}"
             )
     except Error as error:
-        serve = settings.get("serve")
+        serve = not (settings.get("address") or os.environ.get("SEALMEM_ADDRESS")) and settings.get("serve")
         if not (serve and isinstance(serve, list)) or error.code is not grpc.StatusCode.UNAVAILABLE:
             raise
         if shutil.which(str(serve[0])):

@@ -119,9 +119,11 @@ export class Capture {
   async #sendAll() {
     /** @type {Map<string, Map<number, Turn[]>>} */
     const logs = new Map();
+    const refused = new Set();
     let done = true;
     for (const mark of this.waiting()) {
-      if (this.#stopped) break;
+      const destination = JSON.stringify([mark.session, mark.space, mark.private]);
+      if (this.#stopped || refused.has(destination)) continue;
       try {
         const turns = isExcluded(this.#settings, mark.session) ? [] : await this.#find(mark, logs);
         if (turns) await this.#send(mark, turns);
@@ -129,6 +131,7 @@ export class Capture {
       } catch (error) {
         if (hasStatus(error, "UNAVAILABLE", "DEADLINE_EXCEEDED", "UNAUTHENTICATED")) throw error;
         this.#note(error);
+        refused.add(destination);
         done = false;
       }
     }

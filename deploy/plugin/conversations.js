@@ -118,6 +118,11 @@ export class Conversations {
   #server;
   /** @type {WeakMap<Session, Conversation>} */
   #known = new WeakMap();
+  /**
+   * Kept, so that catching up takes one token for a conversation and not one for each turn.
+   * @type {Map<string, Conversation>}
+   */
+  #closed = new Map();
 
   /**
    * @param {Context} ctx
@@ -149,7 +154,10 @@ export class Conversations {
    */
   async named(id) {
     const session = this.#ctx.get("sessions")?.get(id);
-    return session ? this.of(session) : this.#make(id, "agent");
+    if (session) return this.of(session);
+    const conversation = this.#closed.get(id) ?? this.#make(id, "agent");
+    this.#closed.set(id, conversation);
+    return conversation;
   }
 
   /**

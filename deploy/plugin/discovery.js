@@ -1,6 +1,6 @@
 // Finding the server and the token. Files are read on each use, so a change needs no restart.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { credentials } from "@grpc/grpc-js";
 import { Failure } from "./failure.js";
@@ -39,8 +39,14 @@ export function findToken(settings) {
 }
 
 /** @param {Settings} settings */
-export const findAddress = (settings) =>
-  String(settings.address || process.env.SEALMEM_ADDRESS || fromHome(settings, "address")).trim();
+export function findAddress(settings) {
+  const given = settings.address || process.env.SEALMEM_ADDRESS;
+  // A server removes the file when it stops.
+  if (!given && !existsSync(join(serverHome(settings), "agent", "address"))) {
+    throw notConfigured(`the server is not running in ${serverHome(settings)}`);
+  }
+  return String(given || fromHome(settings, "address")).trim();
+}
 
 /**
  * @param {Settings} settings

@@ -35,8 +35,10 @@ export class Sidecar {
 
   /** Resolves once a server answers, or it is no use waiting. It never rejects. */
   async ensure() {
-    if (this.#settings.serve && !this.#child && Date.now() >= this.#notBefore) {
-      this.#starting ??= this.#start(this.#settings.serve)
+    const { serve, address } = this.#settings;
+    const elsewhere = address || process.env.SEALMEM_ADDRESS;
+    if (serve && !elsewhere && !this.#child && Date.now() >= this.#notBefore) {
+      this.#starting ??= this.#start(serve)
         .catch((error) => warn(`cannot start the server (${describe(error)})`))
         .finally(() => (this.#starting = undefined));
     }

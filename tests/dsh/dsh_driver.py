@@ -48,15 +48,20 @@ def model_environment(model):
 class Web:
     """A client of `dsh web`, which is how a browser sends prompts and slash commands."""
 
-    def __init__(self, process, log, model, workspace):
+    def __init__(self, process, log, model, workspace, via=None):
+        """`via` is the address that the printed one is forwarded to."""
+
         def address():
             assert process.poll() is None, log.read_text()
-            return re.search(r"(http://\S+?)/?\?token=\S+\n", log.read_text())
+            return re.search(r"http://(\S+?)/?(\?token=\S+)\s", log.read_text())
 
         found = eventually(address, 90)
         self.model, self.workspace = model, workspace
-        self.http = httpx.Client(base_url=found[1], trust_env=False, timeout=60)
-        self.http.get(found[0].strip())
+        self.printed = f"http://{found[1]}"
+        self.http = httpx.Client(
+            base_url=f"http://{via or found[1]}", headers={"host": found[1]}, trust_env=False, timeout=60
+        )
+        self.http.get(f"/{found[2]}")
 
     def api(self, method, **args):
         body = {"type": "client-request", "rpcId": uuid.uuid4().hex, "method": method, "payload": {"args": args}}
@@ -123,6 +128,7 @@ class Dsh:
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
+            "TMPDIR": str(folder),
             "DSH_HOME": str(self.home),
             "SEALMEM_HOME": str(server_home),
             **model_environment(model),
@@ -130,9 +136,9 @@ class Dsh:
         self.process = None
         self.output = ""
 
-    def sealmem(self, *args, check=True):
-        command, env = [SEALMEM, "dsh", *map(str, args)], self.env | offline_npm()
-        done = subprocess.run(command, env=env, capture_output=True, text=True)
+    def sealmem(self, *args, check=True, **variables):
+        env = self.env | offline_npm() | {name: str(value) for name, value in variables.items()}
+        done = subprocess.run([SEALMEM, "dsh", *map(str, args)], env=env, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
@@ -162,12 +168,12 @@ class Dsh:
         assert done.stdout.strip() == (replies[-1] if replies else "Noted.")
         return self.model.requests[before:][-1]
 
-    def start(self, wait=True, **config):
+    def start(self, **config):
         command = [*self._command("web", [CLOCK], self._config(config)), "--no-open", "--port", "0"]
         self.log = self.folder / "dsh.log"
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(command, env=self.env, cwd=self.workspace, stdout=log, stderr=log)
-        return wait and Web(self.process, self.log, self.model, self.workspace)
+        return Web(self.process, self.log, self.model, self.workspace)
 
     def stop(self):
         if self.process:

@@ -3,11 +3,12 @@
 import json
 import shutil
 import signal
-import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import grpc
 import pytest
 
 from dsh_model import REFUSE, tool
@@ -57,7 +58,7 @@ def test_capture_keeps_what_was_typed_and_the_final_text_exactly_as_an_import_wo
 def test_a_prompt_beyond_the_servers_limits_is_routed_and_kept_whole(server, dsh):
     server.admin.write(FACT)
     prompt = "的 " * 270_000 + QUESTION
-    rows = [{"id": "compaction-basic", "disabled": True}]
+    rows = [{"id": name, "disabled": True} for name in ("compaction-basic", "command-compact")]
     assert dsh.ask(prompt, rows=rows).injected() == [FACT]
     assert dsh.output == ""
     parts = sorted(server.agent.memories(roles=["user"]), key=lambda memory: memory.key)
@@ -97,24 +98,31 @@ def test_a_running_dsh_recovers_by_itself(server, dsh):
     chat = dsh.start().chat("one")
     server.stop()
     assert chat.say(FACT).injected() == []
-    assert "no answer" in chat.call(tool("memory_recall", query="staging"), ok=False)
-    assert "turns waiting: 2 (no answer" in chat.command("/memory status")
+    assert "sealmem dsh doctor" in chat.call(tool("memory_recall", query="staging"), ok=False)
+    assert "turns waiting: 2 (the server is not running" in chat.command("/memory status")
     server.start()
     assert eventually(lambda: turns(server.agent)[3:]) == ["Done."]
     assert chat.say("hello").injected() == [rule]
 
 
-def test_retries_wait_longer_each_time(server, dsh):
-    server.stop()
-    dsh.ask(FACT)
+def test_retries_wait_longer_each_time(dsh):
     attempts = []
-    with socket.create_server(("127.0.0.1", 0)) as broken:
-        broken.settimeout(60)
-        dsh.start(address=f"127.0.0.1:{broken.getsockname()[1]}", wait=False)
-        while len(attempts) < 4:
-            broken.accept()[0].close()
+
+    class Refusing(grpc.GenericRpcHandler):
+        def service(self, details):
             attempts.append(time.monotonic())
-    gaps = [later - earlier for earlier, later in pairwise(attempts)]
+
+    broken = grpc.server(ThreadPoolExecutor(1), [Refusing()])
+    dsh.env["SEALMEM_TOKEN"] = "smt_any"
+    address = f"127.0.0.1:{broken.add_insecure_port('127.0.0.1:0')}"
+    broken.start()
+    try:
+        dsh.start(address=address).chat("one").say(FACT)
+        # Resume and Route, then capture's first try and three more.
+        eventually(lambda: len(attempts) >= 6)
+    finally:
+        broken.stop(None)
+    gaps = [later - earlier for earlier, later in pairwise(attempts[2:6])]
     assert all(gap > 0.9 * least for gap, least in zip(gaps, (1, 2, 4), strict=True)), gaps
 
 

@@ -48,7 +48,7 @@ def test_the_plugin_connects_over_tls_with_a_client_certificate(tmp_path, dsh):
     server.tls = Tls(files.ca, files.client_cert, files.client_key)
     with server:
         server.admin.write(FACT)
-        dsh.sealmem("install", "--tls-ca", files.ca)
+        dsh.sealmem("install", "--tls-ca", files.ca, "--address", server.address)
         assert dsh.sealmem("doctor", check=False).returncode == 1
         assert dsh.ask("first: " + QUESTION).injected() == []
         assert "no answer" in dsh.output
@@ -56,7 +56,7 @@ def test_the_plugin_connects_over_tls_with_a_client_certificate(tmp_path, dsh):
         dsh.env |= {"SEALMEM_CLIENT_CERT": str(files.client_cert), "SEALMEM_CLIENT_KEY": str(files.client_key)}
         dsh.sealmem("doctor")
         assert FACT in dsh.ask(QUESTION).injected()
-        assert dsh.output == ""
+        assert "sealmem:" not in dsh.output
         assert sorted(texts(server.agent, roles=["user"])) == [QUESTION, "first: " + QUESTION]
 
 

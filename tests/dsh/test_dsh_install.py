@@ -1,0 +1,137 @@
+"""`sealmem dsh install`, `uninstall` and `doctor`, and the file that they share with the user."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from dsh_driver import dsh_program
+from sealmem.cli.dsh import patch
+from sealmem.client import Error
+
+FILE = Path("cordis.patch.yml")
+ROWS = """\
+# Mine, with a comment.
+- id: tool-web   # and another
+  disabled: !!js process.env.OFFLINE === '1'
+
+- {id: session-title-llm, disabled: true}
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        ROWS,
+        ROWS.rstrip(),
+        ROWS.replace("\n", "\r\n"),
+        "\ufeff" + ROWS,
+        "# 注释\n---\n" + ROWS,
+        "  - id: indented\n",
+        "# DSH's own template.\n[]\n",
+    ],
+)
+def test_adding_the_row_is_idempotent_and_removing_it_gives_back_every_byte(text):
+    added = patch.with_row(text, FILE)
+    first, *others = patch.rows(added, FILE)
+    assert patch.inserts_plugin(first)
+    assert others == patch.rows(text, FILE)
+    assert patch.with_row(added, FILE) == added
+    assert patch.without_row(added, FILE) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("- id: a\n  key: 'sk-secret\n", "not valid YAML"),
+        ("id: a\n", "not a list"),
+        ("[{id: a}]\n", "brackets"),
+        ("- insert: [{id: sealmem, name: other}]\n", "already inserts"),
+        (patch.with_row("", FILE).replace("index.js\n", "index.js\n      config: {space: a}\n"), "were edited"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_is_refused(text, complaint):
+    with pytest.raises(Error, match=complaint) as refusal:
+        patch.with_row(text, FILE)
+    assert "sk-secret" not in str(refusal.value)
+
+
+def snapshot(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+def settings(dsh):
+    return json.loads((dsh.home / "sealmem/settings.json").read_text())
+
+
+@pytest.mark.dsh
+def test_install_keeps_the_users_file_and_options_and_uninstall_leaves_no_trace(server, dsh):
+    own, link = dsh.folder / "dotfiles.yml", dsh.home / "cordis.patch.yml"
+    own.write_text(ROWS)
+    own.chmod(0o640)
+    link.unlink()
+    link.symlink_to(own)
+    dsh.sealmem("install", "--session-private", "--exclude-sessions", "a,b*", "--space", "old")
+    before = snapshot(dsh.folder)
+    dsh.sealmem("install")
+    assert snapshot(dsh.folder) == before
+    dsh.sealmem("install", "--space", "")
+    assert settings(dsh) == {"home": str(server.home), "sessionPrivate": True, "excludeSessions": ["a", "b*"]}
+
+    command = [dsh_program(), "--profile", "sdk", "--dump-config"]
+    tree = subprocess.run(command, env=dsh.env, capture_output=True, text=True, check=True).stdout
+    assert "sealmem/plugin/index.js" in tree
+    assert "process.env.OFFLINE" in tree
+
+    dsh.sealmem("uninstall")
+    assert (link.is_symlink(), own.read_text(), own.stat().st_mode & 0o777) == (True, ROWS, 0o640)
+    assert not (dsh.home / "sealmem").exists()
+    assert "not installed" in dsh.sealmem("uninstall").stdout
+    assert dsh.sealmem("doctor", check=False).returncode == 1
+
+
+@pytest.mark.dsh
+def test_an_install_that_fails_changes_nothing(dsh):
+    shutil.rmtree(dsh.home / "sealmem/plugin/node_modules/long")
+    before = snapshot(dsh.home)
+    for options, complaint in (
+        (("--token-file", "smt_pasted"), "names no file"),
+        (("--exclude-sessions", "*"), "cannot exclude"),
+        (("--serve", "--address", "127.0.0.1:1"), "an address is set"),
+    ):
+        done = dsh.sealmem("install", *options, check=False)
+        assert (done.returncode, complaint in done.stderr, "smt_" in done.stderr) == (1, True, False)
+    assert "npm failed" in dsh.sealmem("install", check=False, npm_config_cache=dsh.folder / "empty").stderr
+    assert "npm is needed" in dsh.sealmem("install", check=False, PATH=dsh.folder).stderr
+    assert snapshot(dsh.home) == before
+
+
+@pytest.mark.dsh
+def test_doctor_names_each_problem_and_install_mends_the_files(server, dsh):
+    def problem(**env):
+        done = dsh.sealmem("doctor", check=False, **env)
+        assert done.returncode == 1
+        assert "smt_" not in done.stdout + done.stderr
+        (line,) = [line for line in done.stdout.splitlines() if line.startswith("problem: ")]
+        return line
+
+    assert "as admin of default" in dsh.sealmem("doctor").stdout
+    assert "lacks session" in problem(SEALMEM_TOKEN=server.admin.derive(as_unit="reader").token)
+    assert "clearance" in problem(SEALMEM_TOKEN=server.admin.derive(clearance="internal").token)
+    assert "bound" in problem(SEALMEM_TOKEN=server.admin.session("one").token)
+    assert "token" in problem(SEALMEM_TOKEN="smt_unknown")
+
+    (dsh.home / "sealmem/plugin/index.js").write_text("")
+    assert "files" in problem()
+    dsh.sealmem("install")
+    dsh.sealmem("doctor")
+
+    server.stop()
+    assert "address" in problem()
+    server.start()
+    with (dsh.home / "cordis.patch.yml").open("a") as rows:
+        rows.write("- {id: sealmem, disabled: true}\n")
+    assert "disables" in problem()
