@@ -1,5 +1,6 @@
 """`sealmem dsh`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -55,7 +56,7 @@ def install(
     files = {"tokenFile": token_file, "tlsCa": tls_ca, "clientCert": client_cert, "clientKey": client_key}
     given: dict[str, Any] = {name: path and _existing(path) for name, path in files.items()} | {
         "home": home and str(home.expanduser().absolute()),
-        "address": address,
+        "address": address and _address(address),
         "space": space,
         "sessionPrivate": session_private,
         "excludeSessions": _exclusions(exclude_sessions),
@@ -110,6 +111,12 @@ def _existing(path: str) -> str:
         # It is not quoted, since it may be the token itself.
         raise invalid("a FILE option names no file", "give the path of the file, not its content")
     return str(file)
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"unix:.+|(tls://)?[^/\s]+:\d+", text):
+        raise invalid("--address is not an address", "write HOST:PORT, unix:PATH or tls://HOST:PORT")
+    return text
 
 
 def _exclusions(text: str | None) -> list[str] | None:

@@ -70,17 +70,24 @@ def _server(settings: dict[str, Any]) -> Iterator[Finding]:
                 "ok", f"{client.address} answers, and knows the token as {who.actor} of {who.tenant}"
             )
     except Error as error:
-        serve = not (settings.get("address") or os.environ.get("SEALMEM_ADDRESS")) and settings.get("serve")
-        if not (serve and isinstance(serve, list)) or error.code is not grpc.StatusCode.UNAVAILABLE:
+        elsewhere = settings.get("address") or os.environ.get("SEALMEM_ADDRESS")
+        if elsewhere or error.code is not grpc.StatusCode.UNAVAILABLE:
             raise
-        if shutil.which(str(serve[0])):
-            yield Finding("ok", f"DSH will run the server, with its memories in {_home(settings)}")
-        else:
-            yield Finding("problem", f"DSH would run the server with {serve[0]}, which is gone", _INSTALL)
+        yield _not_running(settings)
         return
     yield from _rights(who, private=bool(settings.get("sessionPrivate")))
     if not _path(settings, "tokenFile") and os.environ.get("SEALMEM_TOKEN"):
         yield Finding("note", "the token is from SEALMEM_TOKEN", "set that for DSH too, or use --token-file")
+
+
+def _not_running(settings: dict[str, Any]) -> Finding:
+    serve = settings.get("serve")
+    if not (serve and isinstance(serve, list)):
+        hint = "run `sealmem serve` and check any TLS files, or let DSH run it: `sealmem dsh install --serve`"
+        return Finding("problem", f"no server answers for {_home(settings)}", hint)
+    if not shutil.which(str(serve[0])):
+        return Finding("problem", f"DSH would run the server with {serve[0]}, which is gone", _INSTALL)
+    return Finding("ok", f"DSH will run the server, with its memories in {_home(settings)}")
 
 
 def _path(settings: dict[str, Any], name: str) -> Path | None:

@@ -21,7 +21,7 @@ class _Loader(yaml.SafeLoader):
     """Reads what only DSH can evaluate, such as `!!js`, as None."""
 
 
-_Loader.add_constructor(None, lambda *_: None)  # type: ignore[arg-type]
+_Loader.add_constructor(None, lambda *_: None)
 
 
 def rows(text: str, path: Path) -> list[dict[str, Any]]:

@@ -64,7 +64,12 @@ class Web:
         self.http.get(f"/{found[2]}")
 
     def api(self, method, **args):
-        body = {"type": "client-request", "rpcId": uuid.uuid4().hex, "method": method, "payload": {"args": args}}
+        body = {
+            "type": "client-request",
+            "rpcId": uuid.uuid4().hex,
+            "method": method,
+            "payload": {"args": args},
+        }
         # httpx's own JSON would refuse half an emoji.
         reply = self.http.post(
             f"/api/{method}", content=json.dumps(body), headers={"content-type": "application/json"}
@@ -147,7 +152,9 @@ class Dsh:
 
     def _command(self, profile, rows, config):
         patch = self.folder / "patch.yml"
-        patch.write_text(json.dumps([*OFFLINE, *rows, *([{"id": "sealmem", "config": config}] * bool(config))]))
+        patch.write_text(
+            json.dumps([*OFFLINE, *rows, *([{"id": "sealmem", "config": config}] * bool(config))])
+        )
         return [dsh_program(), "--profile", profile, "--patch", str(patch)]
 
     def _config(self, config):
@@ -161,7 +168,13 @@ class Dsh:
         command = self._command("headless", rows, self._config(config))
         command += ["--session-id", resume] * bool(resume) + ["-"]
         done = subprocess.run(
-            command, input=prompt, env=self.env, cwd=self.workspace, capture_output=True, text=True, timeout=90
+            command,
+            input=prompt,
+            env=self.env,
+            cwd=self.workspace,
+            capture_output=True,
+            text=True,
+            timeout=90,
         )
         self.output = done.stderr
         assert done.returncode == 0, done.stderr

@@ -61,7 +61,9 @@ class Model:
                 self.send_header("content-type", "text/event-stream")
                 self.end_headers()
                 for kind, fields in () if reply is REFUSE else _events(reply):
-                    self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
+                    self.wfile.write(
+                        f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
+                    )
 
             def log_message(self, *_):
                 pass

@@ -75,7 +75,11 @@ def test_a_turn_completes_while_the_server_is_down_and_is_captured_later_once(se
     assert len(dsh.waiting()) == 2
     kept = dsh.output + "".join(path.read_text() for path in dsh.waiting())
     assert not any(word in kept for word in ("heron", "osprey", "smt_"))
-    assert {path.name for path in (dsh.home / "sealmem").iterdir()} == {"plugin", "settings.json", "checkpoint"}
+    assert {path.name for path in (dsh.home / "sealmem").iterdir()} == {
+        "plugin",
+        "settings.json",
+        "checkpoint",
+    }
     marks = {path: path.read_bytes() for path in dsh.waiting()}
 
     server.start()
@@ -188,7 +192,12 @@ def test_exclude_sessions_takes_ids_and_prefixes_and_warns_of_the_rest(server, d
 
 def test_a_malformed_setting_is_reported_and_errs_towards_privacy(server, dsh):
     got = dsh.ask(FACT, sessionPrivate="yes", excludeSessions={"a": 1}, recentTurns=-1, sesionPrivate=True)
-    for warning in ("sessionPrivate must be", "excludeSessions must be a list", "recentTurns must", "sesionPrivate"):
+    for warning in (
+        "sessionPrivate must be",
+        "excludeSessions must be a list",
+        "recentTurns must",
+        "sesionPrivate",
+    ):
         assert warning in dsh.output
     assert texts(server.agent) == []
     assert FACT in texts(server.agent.session(got.session))

@@ -30,7 +30,9 @@ def project(**variables):
 def test_only_dshs_port_is_published_and_dsh_sees_only_the_agents_folder():
     services = project()["services"]
     sealmem, dsh = services["sealmem"], services["dsh"]
-    assert [port["host_ip"] for service in services.values() for port in service.get("ports", ())] == ["127.0.0.1"]
+    assert [port["host_ip"] for service in services.values() for port in service.get("ports", ())] == [
+        "127.0.0.1"
+    ]
     assert sealmem["network_mode"] == "none"
     own = {mount["source"] for mount in sealmem["volumes"]}
     shared = [(m["target"], m.get("read_only")) for m in dsh["volumes"] if m["source"] in own]
@@ -97,7 +99,9 @@ def test_the_files_own_commands_give_a_dsh_that_remembers_across_a_restart(conta
     eventually(sealmem.healthy, 90)
     dsh.up()
     (port,) = dsh.service["ports"]
-    web = Web(dsh.process, dsh.log, model, Path(dsh.local("/workspace")), via=f"{dsh.address}:{port['target']}")
+    web = Web(
+        dsh.process, dsh.log, model, Path(dsh.local("/workspace")), via=f"{dsh.address}:{port['target']}"
+    )
     assert web.printed == f"http://{port['host_ip']}:{port['published']}"
     told = web.chat("one").say(FACT)
     assert "dsh_session_log" not in told.body

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from sealmem.client import Tls
+
 import certificates
 from dsh_driver import Dsh
-from sealmem.client import Tls
 from support import ROOT, InProcess, texts
 
 pytestmark = pytest.mark.dsh
@@ -53,7 +54,10 @@ def test_the_plugin_connects_over_tls_with_a_client_certificate(tmp_path, dsh):
         assert dsh.ask("first: " + QUESTION).injected() == []
         assert "no answer" in dsh.output
 
-        dsh.env |= {"SEALMEM_CLIENT_CERT": str(files.client_cert), "SEALMEM_CLIENT_KEY": str(files.client_key)}
+        dsh.env |= {
+            "SEALMEM_CLIENT_CERT": str(files.client_cert),
+            "SEALMEM_CLIENT_KEY": str(files.client_key),
+        }
         dsh.sealmem("doctor")
         assert FACT in dsh.ask(QUESTION).injected()
         assert "sealmem:" not in dsh.output

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from dsh_driver import dsh_program
 from sealmem.cli.dsh import patch
 from sealmem.client import Error
+
+from dsh_driver import dsh_program
 
 FILE = Path("cordis.patch.yml")
 ROWS = """\
@@ -50,7 +51,10 @@ def test_adding_the_row_is_idempotent_and_removing_it_gives_back_every_byte(text
         ("id: a\n", "not a list"),
         ("[{id: a}]\n", "brackets"),
         ("- insert: [{id: sealmem, name: other}]\n", "already inserts"),
-        (patch.with_row("", FILE).replace("index.js\n", "index.js\n      config: {space: a}\n"), "were edited"),
+        (
+            patch.with_row("", FILE).replace("index.js\n", "index.js\n      config: {space: a}\n"),
+            "were edited",
+        ),
     ],
 )
 def test_a_file_that_cannot_be_edited_safely_is_refused(text, complaint):
@@ -60,7 +64,9 @@ def test_a_file_that_cannot_be_edited_safely_is_refused(text, complaint):
 
 
 def snapshot(folder):
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()
+    }
 
 
 def settings(dsh):
@@ -100,6 +106,7 @@ def test_an_install_that_fails_changes_nothing(dsh):
     for options, complaint in (
         (("--token-file", "smt_pasted"), "names no file"),
         (("--exclude-sessions", "*"), "cannot exclude"),
+        (("--address", "http://127.0.0.1:1"), "not an address"),
         (("--serve", "--address", "127.0.0.1:1"), "an address is set"),
     ):
         done = dsh.sealmem("install", *options, check=False)
@@ -130,7 +137,7 @@ def test_doctor_names_each_problem_and_install_mends_the_files(server, dsh):
     dsh.sealmem("doctor")
 
     server.stop()
-    assert "address" in problem()
+    assert "no server answers" in problem()
     server.start()
     with (dsh.home / "cordis.patch.yml").open("a") as rows:
         rows.write("- {id: sealmem, disabled: true}\n")

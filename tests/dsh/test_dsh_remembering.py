@@ -132,7 +132,9 @@ def test_subagents_and_forks_read_as_their_parent_and_store_nothing(server, dsh,
     model.replies[None].extend(
         [tool("memory_recall", query="staging"), tool("memory_remember", text="by a branch"), "By a branch."]
     )
-    parent.say("go", tool("subagent", description="look", prompt="When does the backup window open?"), "Sent.")
+    parent.say(
+        "go", tool("subagent", description="look", prompt="When does the backup window open?"), "Sent."
+    )
     eventually(lambda: not model.replies[None])
     start, recalled, refused = [r for r in model.requests if r.session != "parent"]
     assert start.injected() == [RULE]

@@ -25,7 +25,9 @@ def test_the_model_remembers_recalls_lists_and_forgets(server, bob, dsh):
         one.call(tool("memory_remember", text=f"The mascot for {scope} is a heron.", scope=scope))
 
     def audiences(chat, **options):
-        return set(re.findall(r"mascot for (\w+)", chat.call(tool("memory_recall", query="mascot", **options))))
+        return set(
+            re.findall(r"mascot for (\w+)", chat.call(tool("memory_recall", query="mascot", **options)))
+        )
 
     assert audiences(one) == {"conversation", "me", "team"}
     assert audiences(two) == audiences(blog, everywhere=True) == {"me", "team"}
@@ -37,7 +39,9 @@ def test_the_model_remembers_recalls_lists_and_forgets(server, bob, dsh):
     assert second.startswith("Replaced for me")
     assert id_in(first) == id_in(second)
     assert ">The port is 8081 \ufffd.<" in blog.call(tool("memory_list"))
-    assert one.call(tool("memory_remember", text="The mascot for me is a heron.")).startswith("Already stored")
+    assert one.call(tool("memory_remember", text="The mascot for me is a heron.")).startswith(
+        "Already stored"
+    )
 
     start = one.call(tool("memory_list", limit=3))
     rest = one.call(tool("memory_list", limit=3, page=start.rpartition("Next page: ")[2]))
@@ -111,7 +115,9 @@ def preview(chat, names):
 def test_backfill_lists_previews_and_applies_the_snapshot_once(server, dsh, model):
     web = dsh.start(capture=False, excludeSessions=["scratch*"])
     old = web.chat("old")
-    old.say("The staging database is called heron.", tool("subagent", description="d", prompt="task"), "Sent.")
+    old.say(
+        "The staging database is called heron.", tool("subagent", description="d", prompt="task"), "Sent."
+    )
     eventually(lambda: model.of("old")[2:])
     web.chat("keys").say("connect to postgres://app:s3cr3t-pass@db.example/shop")
     web.chat("scratch").say("excluded")
@@ -121,7 +127,9 @@ def test_backfill_lists_previews_and_applies_the_snapshot_once(server, dsh, mode
 
     web = dsh.start(capture=False, excludeSessions=["scratch*"])
     chat = web.chat("now")
-    numbers = {name: n for n, name in re.findall(r"^(\d+)\. (\S+)", chat.command("/memory backfill list"), re.M)}
+    numbers = {
+        name: n for n, name in re.findall(r"^(\d+)\. (\S+)", chat.command("/memory backfill list"), re.M)
+    }
     assert set(numbers) - {"now"} == {"old", "keys"}
     for name in ("scratch", "elsewhere", fork.id, "99"):
         assert "not a saved top-level" in chat.command(f"/memory backfill preview old {name}", ok=False)
@@ -140,7 +148,9 @@ def test_backfill_lists_previews_and_applies_the_snapshot_once(server, dsh, mode
     said = texts(server.agent, roles=["user"])
     assert len(said) == 2
     assert not any("s3cr3t" in text or "after the preview" in text for text in said)
-    assert "The staging database is called heron." in chat.say("What is the staging database called?").injected()
+    assert (
+        "The staging database is called heron." in chat.say("What is the staging database called?").injected()
+    )
 
 
 def test_a_backfill_code_can_be_cancelled_and_lasts_ten_minutes(server, dsh):
@@ -171,7 +181,9 @@ def test_dsh_uses_the_mcp_server_as_the_manual_sets_it_up(server, dsh, transport
         if transport != "stdio":
             output = stack.enter_context((log := dsh.folder / "mcp.log").open("wb"))
             command = [SEALMEM, "mcp", "--http", "127.0.0.1:0"]
-            gateway = stack.enter_context(subprocess.Popen(command, env=dsh.env, stdout=output, stderr=output))
+            gateway = stack.enter_context(
+                subprocess.Popen(command, env=dsh.env, stdout=output, stderr=output)
+            )
             stack.callback(gateway.terminate)
             url = eventually(lambda: re.search(r"http://\S+", log.read_text()), 60)[0]
             patch = re.sub(r"http://\S+", url, patch)
