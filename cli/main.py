@@ -12,6 +12,7 @@ from sealmem.cli import (
     access,
     backfill,
     demo,
+    dsh,
     maintain,
     mcp,
     memories,
@@ -28,6 +29,7 @@ from sealmem.model.errors import Fault
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (serve, demo, memories, backfill, maintain, access, team, operator, offline, mcp):
     app.add_typer(module.app)
+app.add_typer(dsh.app, name="dsh")
 
 
 def _version(asked: bool) -> None:
