@@ -33,7 +33,7 @@ class Interceptor(grpc.ServerInterceptor):
     def __init__(self, services: Services, telemetry: Telemetry, rules: Mapping[str, Rule] = RULES) -> None:
         self._services = services
         self._telemetry = telemetry
-        self._limiter = Limiter(services.settings.calls_per_second)
+        self.limiter = Limiter(services.settings.calls_per_second)
         self._handlers = {
             f"/{method.containing_service.full_name}/{method.name}": self._guard(method, rule)
             for method, rule in ruled_methods(rules)
@@ -86,7 +86,7 @@ class Interceptor(grpc.ServerInterceptor):
                 access.require_kind(who, rule.operator)
             if rule.op:
                 access.require(who, rule.op)
-            with self._limiter.admit(who):
+            with self.limiter.admit(who):
                 yield Call(self._services, who, rule.op, context)
         except Fault as fault:
             seen.outcome = fault.reason.name

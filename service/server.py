@@ -53,7 +53,9 @@ class Server:
             self.services = Services(store, indexes, auditor, settings, embedding, chat)
             self.telemetry = undo.enter_context(closing(Telemetry(self.services)))
             status = health.HealthServicer()
-            undo.callback(Jobs(self.services, partial(_set_health, status)).stop, GRACE_SECONDS)
+            self.jobs = Jobs(self.services, partial(_set_health, status))
+            undo.callback(self.jobs.stop, GRACE_SECONDS)
+            self.interceptor = Interceptor(self.services, self.telemetry)
             self.address = self._listen(listener, status, undo)
             for name in home.ADDRESS_FILES:
                 write_private(settings.home / name, self.address)
@@ -65,7 +67,7 @@ class Server:
         server = grpc.server(
             workers,
             None,
-            [Interceptor(self.services, self.telemetry)],
+            [self.interceptor],
             _OPTIONS,
             maximum_concurrent_rpcs=WORKERS,
         )

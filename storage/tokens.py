@@ -103,6 +103,8 @@ class Tokens:
         """A new secret for the same token. Its descendants end, since a thief may have derived them."""
         family = _managed(tx, who, id)
         for _, token in self._rows(tx, [id]):
+            if token.expires_at is not None and token.expires_at <= now():
+                break
             access.require_rotate(who, token)
             _end(tx, [other for other in family if other != id])
             tx.execute("DELETE FROM tokens WHERE id = ?", (id,))

@@ -3,8 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+import postgres
 from mock_model import MockModel
-from support import InProcess, Process
+from support import InProcess, Process, need
 
 settings.register_profile(
     "sealmem", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -20,15 +21,48 @@ def _no_ambient_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("SEALMEM_HOME", str(tmp_path / "no-home"))
 
 
+def pytest_generate_tests(metafunc):
+    """One suite for every engine."""
+    if "engine" in metafunc.fixturenames:
+        test = metafunc.definition
+        engines = {"sqlite": (), "postgres": pytest.mark.postgres}
+        if test.get_closest_marker("postgres"):
+            del engines["sqlite"]
+        elif test.get_closest_marker("any_engine") or test.path.parent.name == "dsh":
+            del engines["postgres"]
+        metafunc.parametrize("engine", [pytest.param(name, marks=marks) for name, marks in engines.items()])
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    running = postgres.Postgres(
+        need(postgres.find_programs(), "PostgreSQL"), "fsync=off", "max_wal_size=64MB"
+    )
+    yield running
+    running.close()
+
+
 @pytest.fixture
-def server(tmp_path):
-    with InProcess(tmp_path / "home") as running:
+def new_database(request, engine):
+    """Gives the URL of an empty database. For SQLite it is empty, which means the one in the home."""
+    if engine == "sqlite":
+        yield lambda: ""
+        return
+    cluster, made = request.getfixturevalue("cluster"), []
+    yield lambda: made.append(cluster.new_database()) or made[-1]
+    for url in made:
+        cluster.drop(url)
+
+
+@pytest.fixture
+def server(tmp_path, new_database):
+    with InProcess(tmp_path / "home", database=new_database()) as running:
         yield running
 
 
 @pytest.fixture
-def process(tmp_path):
-    with Process(tmp_path / "home") as running:
+def process(tmp_path, new_database):
+    with Process(tmp_path / "home", database=new_database()) as running:
         yield running
 
 

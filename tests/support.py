@@ -17,6 +17,8 @@ from sealmem.service.server import Server
 from sealmem.service.settings import Settings
 from sealmem.v1.types_pb2 import Draft
 
+import postgres
+
 ROOT = Path(__file__).resolve().parents[1]
 SEALMEM = str(Path(sys.executable).with_name("sealmem"))
 
@@ -62,8 +64,9 @@ def backfill(client, *conversations):
 class _Running:
     """A server with a home. Set `listen`, and `tls` for its clients, before it starts."""
 
-    def __init__(self, home):
+    def __init__(self, home, database):
         self.home = home
+        self.database = database
         self.listen = "127.0.0.1:0"
         self.tls = None
         self._client = None
@@ -83,7 +86,11 @@ class _Running:
 
     def environment(self, token=None):
         clean = {name: value for name, value in os.environ.items() if not name.startswith("SEALMEM_")}
-        return clean | {"SEALMEM_HOME": str(self.home)} | ({"SEALMEM_TOKEN": token} if token else {})
+        return (
+            clean
+            | {"SEALMEM_HOME": str(self.home), "SEALMEM_DATABASE": self.database}
+            | ({"SEALMEM_TOKEN": token} if token else {})
+        )
 
     def cli(self, *args, token=None, input="", check=True, env=None):
         command = [SEALMEM, *map(str, args)]
@@ -95,11 +102,15 @@ class _Running:
 
     def sql(self, statement, *params):
         """Reads or edits the database behind the server's back."""
+        if self.database:
+            return postgres.sql(self.database, statement, *params)
         with closing(sqlite3.connect(self.home / "sealmem.db", timeout=10)) as db, db:
             return db.execute(statement, params).fetchall()
 
     def dump(self):
-        """Every byte that the database keeps on disk."""
+        """Every byte that the database keeps on disk, but for PostgreSQL's write-ahead log."""
+        if self.database:
+            return postgres.dump(self.database)
         return b"".join(path.read_bytes() for path in self.home.glob("sealmem.db*"))
 
     def __enter__(self):
@@ -113,12 +124,14 @@ class _Running:
 class InProcess(_Running):
     """A real gRPC server on loopback, in this process."""
 
-    def __init__(self, home, **settings):
-        super().__init__(home)
+    def __init__(self, home, database="", **settings):
+        super().__init__(home, database)
         self.settings = settings
 
     def start(self):
-        self.server = Server(Settings(home=self.home, listen=self.listen, **self.settings))
+        self.server = Server(
+            Settings(home=self.home, listen=self.listen, database=self.database, **self.settings)
+        )
         self.services = self.server.services
         return self._connect()
 
@@ -134,8 +147,8 @@ class InProcess(_Running):
 class Process(_Running):
     """`sealmem serve`, as a user runs it."""
 
-    def __init__(self, home, *flags):
-        super().__init__(home)
+    def __init__(self, home, *flags, database=""):
+        super().__init__(home, database)
         self.flags = flags
         self.log = home.with_name(f"{home.name}.log")
 

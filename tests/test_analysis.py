@@ -9,6 +9,8 @@ from sealmem.recall import analysis, dates
 
 from support import texts
 
+pytestmark = pytest.mark.any_engine
+
 PAIRS = [
     ("我们周五迁移支付数据库", "数据库"),
     ("改了配置", "配置"),

@@ -1,9 +1,13 @@
 import json
 import subprocess
 
+import pytest
+
 from sealmem.model.principal import FIELDS, Kind
 
 from support import SEALMEM, texts
+
+pytestmark = pytest.mark.any_engine
 
 
 def test_write_read_change_and_forget(server):

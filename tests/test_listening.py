@@ -10,6 +10,8 @@ from sealmem.service.settings import Settings
 import certificates
 from support import InProcess, reason, texts
 
+pytestmark = pytest.mark.any_engine
+
 
 @pytest.fixture
 def pems(tmp_path):

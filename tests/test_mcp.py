@@ -23,6 +23,8 @@ from sealmem.gateway.mcp.render import RESULT_BYTES
 
 from support import SEALMEM, InProcess, eventually, reason, texts
 
+pytestmark = pytest.mark.any_engine
+
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 

@@ -4,6 +4,8 @@ from sealmem.service.redaction import redact
 
 from support import backfill, conversation, texts
 
+pytestmark = pytest.mark.any_engine
+
 BODY = "Ab1" * 12
 PEM = "-----{} RSA PRIVATE KEY-----"
 

@@ -1,5 +1,8 @@
 """Every RPC against every narrowing field, and the algebra behind derivation."""
 
+import os
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,13 +36,28 @@ CALLS = {
     "AccessService.Derive": lambda c, id: c.derive(),
     "AccessService.OpenSession": lambda c, id: c.session("s"),
     "AccessService.Revoke": lambda c, id: c.revoke(c.spare),
+    "AccessService.ExpireToken": lambda c, id: c.expire(c.spare, 60),
+    "AccessService.RotateToken": lambda c, id: c.rotate(c.spare),
+    "AccessService.RemoveActor": lambda c, id: c.remove_actor("spare"),
+    "AccessService.UpdateSpace": lambda c, id: c.update_space("work", open=True),
+    "AccessService.ListSpaces": lambda c, id: c.spaces() == [],
     "AccessService.ListTokens": lambda c, id: c.tokens(all_owners=True),
     "AccessService.ListSessions": lambda c, id: [s for s in c.sessions(all_owners=True) if s.memories],
     "AccessService.GetInjection": lambda c, id: c.injection("s"),
     "AccessService.SetInjection": lambda c, id: c.set_injection(Injection(), "s") or True,
     "AdminService.CreateTenant": lambda c, id: c.create_tenant("other"),
     "AdminService.ListTenants": lambda c, id: c.tenants(),
+    "AdminService.SetQuota": lambda c, id: c.set_quota("default", max_memories=0) or True,
+    "AdminService.RotateMasterKey": lambda c, id: c.rotate_master_key(generate=True),
+    "AdminService.RotateDataKeys": lambda c, id: list(c.rotate_data_keys()),
+    "AdminService.Backup": lambda c, id: c.backup(Path(os.environ["SEALMEM_HOME"] + ".keyring")) or True,
+    "AdminService.ListAudit": lambda c, id: list(c.audit()),
+    "AdminService.VerifyAudit": lambda c, id: c.verify_audit().checked,
 }
+OPERATORS = ("CreateTenant", "ListTenants", "SetQuota", "RotateMasterKey", "RotateDataKeys", "Backup")
+ISSUING = ("Issue", "RotateToken", "RemoveActor", "UpdateSpace")
+AUDITING = ("ListTokens", "ListSessions", "ListSpaces", "ListAudit", "VerifyAudit")
+WIDER = {"RotateToken": "WIDER_THAN_CALLER"}
 EMPTY = "EMPTY"
 UNSEEN = {"Read": EMPTY, "Route": EMPTY, "Resume": EMPTY, "Maintain": EMPTY, "ListSessions": EMPTY}
 UNSEEN["Forget"] = "MEMORY_NOT_FOUND"
@@ -51,20 +69,37 @@ def each(why, *rpcs):
 
 # For each field: a narrow value, and what it changes. Every other RPC must go on working.
 NARROWED = {
-    "clearance": ("internal", UNSEEN | each("CLEARANCE_TOO_LOW", "Write", "Backfill")),
-    "can_write": (False, each("READ_ONLY", "Write", "Forget", "Maintain", "Backfill", "SetInjection")),
+    "clearance": ("internal", UNSEEN | WIDER | each("CLEARANCE_TOO_LOW", "Write", "Backfill")),
+    "can_write": (
+        False,
+        WIDER
+        | each(
+            "READ_ONLY",
+            "Write",
+            "Forget",
+            "Maintain",
+            "Backfill",
+            "SetInjection",
+            "RemoveActor",
+            "UpdateSpace",
+        ),
+    ),
     "can_admin": (
         False,
-        each("ADMIN_REQUIRED", "Read", "Forget", "Maintain", "Issue", "ListTokens", "ListSessions")
-        | {"Revoke": "TOKEN_NOT_FOUND"},
+        each("ADMIN_REQUIRED", "Read", "Forget", "Maintain", *ISSUING, *AUDITING)
+        | each("TOKEN_NOT_FOUND", "Revoke", "ExpireToken", "RotateToken"),
     ),
-    "layers_allow": (["fact"], UNSEEN | each("LAYER_DENIED", "Write", "Backfill")),
-    "ops_allow": ([], each("OP_DENIED", *(n.split(".")[1] for n in CALLS)) | each("OK", "WhoAmI", "Revoke")),
-    "spaces_allow": (["home"], UNSEEN | each("SPACE_DENIED", "Write", "Backfill")),
+    "layers_allow": (["fact"], UNSEEN | WIDER | each("LAYER_DENIED", "Write", "Backfill")),
+    "ops_allow": (
+        [],
+        each("OP_DENIED", *(n.split(".")[1] for n in CALLS)) | each("OK", "WhoAmI", "Revoke", "ExpireToken"),
+    ),
+    "spaces_allow": (["home"], UNSEEN | WIDER | each("SPACE_DENIED", "Write", "Backfill", "UpdateSpace")),
     "sessions_read": (
         ["other"],
         each("SESSION_DENIED", "Read", "Backfill", "OpenSession", "GetInjection", "SetInjection")
-        | each(EMPTY, "Resume", "ListSessions"),
+        | each(EMPTY, "Resume", "ListSessions")
+        | WIDER,
     ),
 }
 WAYS = {
@@ -78,7 +113,7 @@ def outcomes(admin, client):
     found = {}
     for name, call in CALLS.items():
         id = admin.session("s").write("heron", **TURN).id
-        client.spare = admin.issue("spare").token
+        client.spare = admin.issue("spare").whoami().token_id
         try:
             found[name.split(".")[1]] = "OK" if call(client, id) else EMPTY
         except Error as error:
@@ -98,9 +133,9 @@ def test_the_fields_are_the_same_everywhere():
 def test_every_rpc_obeys_every_field(admin, field, way):
     value, changes = NARROWED[field] if field else (None, {})
     expected = {name.split(".")[1]: "OK" for name in CALLS} | changes
-    expected |= each("WRONG_TOKEN_KIND", "CreateTenant", "ListTenants")
+    expected |= each("WRONG_TOKEN_KIND", *OPERATORS)
     if way == "derived" and expected["Issue"] == "OK":
-        expected["Issue"] = "WRONG_TOKEN_KIND"
+        expected |= each("WRONG_TOKEN_KIND", "Issue", "RotateToken")
     assert outcomes(admin, WAYS[way](admin, {field: value} if field else {})) == expected
 
 
@@ -117,8 +152,8 @@ def test_every_rpc_obeys_every_field(admin, field, way):
         "curate": set(),
         "session": {"OpenSession", "Backfill", "GetInjection", "SetInjection"},
         "derive": {"Derive"},
-        "issue": {"Issue"},
-        "audit": {"ListTokens", "ListSessions"},
+        "issue": set(ISSUING),
+        "audit": set(AUDITING),
     }.items(),
 )
 def test_each_op_guards_its_own_rpcs(admin, op, refused):
@@ -126,9 +161,14 @@ def test_each_op_guards_its_own_rpcs(admin, op, refused):
     assert {name for name, outcome in found.items() if outcome == "OP_DENIED"} == refused
 
 
+@pytest.mark.any_engine
 def test_the_operator_reaches_only_its_own_service(server):
     found = outcomes(server.admin, server.operator)
-    assert {name for name, outcome in found.items() if outcome == "OK"} == {"CreateTenant", "ListTenants"}
+    assert {name for name, outcome in found.items() if outcome == "OK"} == {
+        *OPERATORS,
+        "ListAudit",
+        "VerifyAudit",
+    }
     assert set(found.values()) == {"OK", "WRONG_TOKEN_KIND"}
 
 

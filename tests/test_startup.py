@@ -6,9 +6,10 @@ import pytest
 
 from sealmem.model.errors import Fault
 from sealmem.service import home
+from sealmem.storage import engines
 from sealmem.storage.database import migrate, migrations
-from sealmem.storage.sqlite import SQLite
 
+import postgres
 from support import InProcess, backfill, conversation, reason, texts
 
 
@@ -44,6 +45,7 @@ def test_nothing_is_readable_at_rest_and_a_kill_loses_nothing(process):
     assert reason(chat.write, "x", layer="Mauvegannet") == "INVALID_FIELD"
     process.stop(signal.SIGKILL)
     stored = process.dump() + process.log.read_bytes()
+    stored += postgres.write_ahead_log(process.database) if process.database else b""
     words = ("zebraquartz", "onyxwalrus", "lilacferret", "tealbadger", "rubyotter", "jadebison", "auvegannet")
     assert b"alice" in stored
     assert [
@@ -107,8 +109,8 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(tmp_path):
         assert server.restart().admin.write("x" * 500_000).created
 
 
-def test_migrations_run_once_whole_and_never_backwards(tmp_path):
-    db, scripts = SQLite(tmp_path / "db"), migrations()
+def test_migrations_run_once_whole_and_never_backwards(tmp_path, new_database):
+    db, scripts = engines.connect(new_database() or f"sqlite:///{tmp_path}/db"), migrations()
     migrate(db, scripts[:1])
     with pytest.raises(Fault):
         migrate(db, [*scripts, "CREATE TABLE later (x BIGINT);\nNONSENSE"])

@@ -19,6 +19,8 @@ from sealmem.v1.memory_pb2_grpc import MemoryServiceStub
 
 from support import reason
 
+pytestmark = pytest.mark.any_engine
+
 
 @pytest.fixture
 def channel(server):
@@ -87,13 +89,17 @@ def test_a_session_that_is_cut_off_is_not_stored(channel, auth, admin):
 def test_an_rpc_without_a_rule_stops_the_start_or_is_refused(server):
     with pytest.raises(Fault, match="Read has no access rule"):
         interceptor.Interceptor(
-            server.services, {name: rule for name, rule in RULES.items() if name != "MemoryService.Read"}
+            server.services,
+            server.server.telemetry,
+            {name: rule for name, rule in RULES.items() if name != "MemoryService.Read"},
         )
 
     stray = grpc.method_handlers_generic_handler(
         "x", {"y": grpc.unary_unary_rpc_method_handler(lambda r, _: r)}
     )
-    other = grpc.server(ThreadPoolExecutor(1), [stray], [interceptor.Interceptor(server.services)])
+    other = grpc.server(
+        ThreadPoolExecutor(1), [stray], [interceptor.Interceptor(server.services, server.server.telemetry)]
+    )
     port = other.add_insecure_port("127.0.0.1:0")
     other.start()
     with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
