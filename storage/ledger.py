@@ -26,8 +26,8 @@ class Ledger:
         if not (found := tx.execute(sql, (keyring.tenant,))):
             faults.record(keyring.tenant, "ledger")
             raise damaged("the tenant's ledger")
-        [(self._committed, *self._used, packed)] = found
-        self._revision: int = self._committed
+        [(revision, *self._used, packed)] = found
+        self._committed = self._revision = int(revision)
         self.chain, self.events = audit.resume(tx, keyring, faults, packed)
         self._opened_chain = self.chain
         self.added_memories = self.added_bytes = 0
