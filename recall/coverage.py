@@ -1,5 +1,7 @@
 """How much of a prompt a memory covers. Unlike a score, it means the same from one prompt to the next."""
 
+import math
+
 import numpy as np
 
 from sealmem.recall import analysis, ranking
@@ -14,6 +16,11 @@ _LARGE_STORE = 300
 # A prompt with more rare words than this is about several things, and needs less of it covered.
 _ONE_SUBJECT = 3
 _IN_A_NEIGHBOUR = 0.5
+
+
+def by_chance(passages: int) -> float:
+    """The closeness in meaning that an unrelated prompt seldom reaches with any of this many passages."""
+    return 0.25 + 0.035 * math.log(min(passages, 3000))
 
 
 def coverage(lexical: Lexical, matches: Matches, query: Query, heads: Ints, passages: Ints) -> Floats:

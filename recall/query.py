@@ -1,12 +1,15 @@
 """What ranking needs to know of a query."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from sealmem.recall import analysis, dates
 from sealmem.recall.meaning import Meaning
+from sealmem.recall.selection import Selection
 
+_CAPITALIZED = re.compile(r"\b([A-ZÀ-Þ]\w+)(['’]s\b)?")
 _ASKS_WHEN = re.compile(
     r"(?i)\b(?:when (?:did|was|were|is|are|do|does|will|has|have)|how long)\b|什么时候|何时|多久"
 )
@@ -36,3 +39,19 @@ def parse(text: str, now: int, zone: tzinfo = UTC, meaning: Meaning | None = Non
     words = sum(0.4 if analysis.unspaced(term) else 1 for term in terms)
     asks_when, asks_assistant = bool(_ASKS_WHEN.search(text)), bool(_ASKS_ASSISTANT.search(text))
     return Query(terms, spans, date_terms, words <= 3, asks_when, asks_assistant, meaning)
+
+
+def in_first_person(text: str, selections: Sequence[Selection]) -> str:
+    """The query with "I" for each author's name, to be embedded.
+
+    People do not call themselves by name, so a name would pull a vector towards those who address them.
+    """
+    names = {
+        term for term in set(analysis.content_terms(text)) if any(s.has_author(term) for s in selections)
+    }
+
+    def swap(word: re.Match[str]) -> str:
+        named = names.intersection(analysis.content_terms(word[1]))
+        return word[0] if not named else "my" if word[2] else "I"
+
+    return _CAPITALIZED.sub(swap, text) if names else text

@@ -10,29 +10,30 @@ from sealmem.recall.query import Query
 
 # A score is the sum of weight times signal. Signals run from 0 to 1, but `importance` from -0.5.
 WEIGHTS = {
-    "words": 1.0,  # BM25, as a share of the best
-    "all_words": 0.8,  # the query is a few words, and it has them all
-    "meaning": 1.0,  # closeness of embeddings
+    "words": 0.85,  # BM25, as a share of the best
+    "all_words": 0.9,  # the query is a few words, and it has them all
+    "meaning": 0.9,  # closeness of embeddings, as a share of the best
     "neighbours": 0.8,  # `words` of the two turns on either side
+    "neighbours_meaning": 0.35,  # their `meaning`
     "reply": 0.35,  # `words` of a question just before it
     "answered": 0.3,  # `words` of the assistant's answer just after it
     "session": 0.6,  # BM25 of its whole session, as a share of the best
     "opening": 0.2,  # it opens its session, where people give their news
-    "note": 2.25,  # a note has no turns around it, so its own match stands in for the five above
+    "note": 2.4,  # a note has no turns around it, so its own match stands in for the six above
     "author": 0.75,  # the query names its author
     "assistant": -0.6,  # people mostly look for what a person said
     "first_person": 0.15,  # the speaker tells of themselves
-    "date": 0.95,  # it occurred at or near a date in the query
+    "date": 1.2,  # it occurred at or near a date in the query
     "when": 0.3,  # the query asks when, and it names a time
-    "length": 0.15,  # it says more than a word or two
+    "length": 0.3,  # it says more than a word or two
     "importance": 0.4,
 }
 _WEIGHTS = np.array(list(WEIGHTS.values()))[:, None]
 # Two before, one before, one after, two after. Two before is usually the same speaker.
 _NEIGHBOUR_SHARES = np.array([0.38, 0.19, 0.24, 0.19])[:, None]
-# Closeness in meaning: enough to be a candidate, and enough for Route with no word in common.
+# Closeness in meaning: enough to be a candidate, and enough to count in full.
 RELATED = 0.2
-CLOSE = 0.35
+CLOSE = 0.4
 _FULL_LENGTH = 40
 _LENGTH = np.log1p(np.arange(_FULL_LENGTH + 1)) / np.log1p(_FULL_LENGTH)
 
@@ -76,6 +77,9 @@ def signals(part: Partition, heads: Ints, query: Query, evidence: Evidence, cove
         "all_words": np.square(np.square(coverage)),
         "meaning": meaning,
         "neighbours": (beside * _NEIGHBOUR_SHARES).sum(axis=0),
+        "neighbours_meaning": 0
+        if evidence.meaning is None
+        else (evidence.meaning[neighbours] * _NEIGHBOUR_SHARES).sum(axis=0),
         "reply": beside[1] * (beside_traits[0] & ASKS > 0),
         "answered": beside[2] * (beside_traits[1] & ASSISTANT > 0),
         "session": evidence.session[part.thread[heads]],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sealmem.recall import ranking
-from sealmem.recall.coverage import coverage
+from sealmem.recall.coverage import by_chance, coverage
 from sealmem.recall.lexical import Lexical, Matches
 from sealmem.recall.partition import Floats, Ints
 from sealmem.recall.query import Query
@@ -28,6 +28,7 @@ class Found(NamedTuple):
     signals: dict[str, float]
     # The share of the query that it and the turns around it cover. Only for `judge=True`.
     coverage: float
+    # Its closeness in meaning, as a multiple of what chance would give in a store of this size.
     closeness: float
 
 
@@ -158,7 +159,9 @@ class _Source:
                 if explain
                 else {},
                 covered,
-                0.0 if self._closeness is None else self._closeness.item(head),
+                0.0
+                if self._closeness is None
+                else self._closeness.item(head) / by_chance(self._lexical.passages),
             )
             for n, head, passage, covered in zip(best.tolist(), heads.tolist(), passages, shares, strict=True)
         ]

@@ -71,6 +71,13 @@ class Selection:
         valid = self.part.valid_until.take(kept) > self._now
         return kept[valid], len(set(kept[~valid].tolist()))
 
+    def has_author(self, term: str) -> bool:
+        """Whether a readable memory is by someone of this name."""
+        part = self.part
+        return term in part.authors and bool(
+            self.readable[part.shelf[np.isin(part.speaker, part.authors[term])]].any()
+        )
+
     def choose_all(self) -> tuple[Ints, int]:
         every = np.arange(len(self.part.ids))
         return self.choose(np.delete(every, self.part.later))

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from sealmem.model.memory import Memory, State
-from sealmem.recall import analysis, ranking
+from sealmem.recall import analysis
 from sealmem.recall.search import Found
 
 # Some memory must cover this much of a prompt, or the prompt is about something else.
@@ -48,7 +48,7 @@ def rule(memory: Memory, found: Found, enough: float, prompt_terms: frozenset[st
         return Verdict(Decision.REJECT, "not_when")
     # The writer's own word that it applies outweighs a low coverage.
     applies = _says(prompt_terms, memory.applies_when)
-    if not applies and found.coverage < enough and found.closeness < ranking.CLOSE:
+    if not applies and found.coverage < enough and found.closeness < 1:
         return Verdict(Decision.REJECT, "low_coverage")
     if state is State.NOT_YET_EFFECTIVE:
         return Verdict(Decision.DEFER, "not_yet_effective")

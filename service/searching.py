@@ -33,7 +33,10 @@ def run(
 ) -> Searched:
     semantic, model, meaning = pb.SEMANTIC_OFF, None, None
     if embedding := call.services.embedding:
-        model, meaning = embedding.understand(text) or (None, None)
+        # The index is not held while the model runs.
+        with call.services.indexes.select(view, filter) as selections:
+            rephrased = query.in_first_person(text, selections)
+        model, meaning = embedding.understand(rephrased) or (None, None)
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
     parsed = query.parse(text, now(), zone, meaning)
     with call.services.indexes.select(view, filter, model=model) as selections:

@@ -83,6 +83,11 @@ def test_a_log_torn_at_any_byte_keeps_its_finished_turns(tmp_path, pack):
     assert (turns(padded), "torn" in padded.notes[0]) == (KEPT, True)
 
 
+def test_a_message_over_a_mebibyte_is_split_between_characters(tmp_path):
+    parts = turns(load(tmp_path, b"".join(log(turn(said("u", "茶" * 400_000))))))
+    assert [(key, len(text)) for key, _, text in parts] == [("u", 349_525), ("u#2", 50_475)]
+
+
 def test_subagents_and_inherited_history_are_left_out(tmp_path):
     loaded = load(tmp_path, b"".join(log(EVENTS, origin="subagent")))
     assert (turns(loaded), "subagent" in loaded.notes[0]) == ([], True)

@@ -44,6 +44,13 @@ def test_meaning_finds_what_words_miss(server, me, model):
     assert model.embedded().count("red car") == 1
 
 
+def test_an_authors_name_is_embedded_as_they_would_say_it(me, model, bob):
+    me.write("tea", author="Ann Lee")
+    bob.write("tea", author="Ben")
+    me.read("Did Ann sell Ann's car to Ben?")
+    assert "Did I sell my car to Ben?" in model.embedded()
+
+
 def test_vectors_are_sealed_and_follow_their_memory(server, me, model):
     id = me.write("car").id
     flushed(me)
@@ -134,6 +141,7 @@ def minilm():
 
 
 @pytest.mark.model
+@pytest.mark.any_engine
 @pytest.mark.parametrize("by", ["name", "folder"])
 def test_the_real_model_finds_a_preference_by_its_meaning(server, minilm, by):
     me = server.restart(embedder="local", embedder_model=str(minilm) if by == "folder" else "").admin

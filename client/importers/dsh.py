@@ -7,6 +7,7 @@ from typing import Any
 from sealmem.client.importers.lines import Row, Torn, Turn, at_line
 
 VERSIONS = (0, 4)
+_TEXT_BYTES = 1024 * 1024
 
 
 def is_header(values: dict[str, Any]) -> bool:
@@ -63,5 +64,16 @@ def _said(
     line: int, event: dict[str, Any], message: dict[str, Any], role: str
 ) -> list[tuple[int, dict[str, Any]]]:
     text = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
-    fields = {"key": message["id"], "text": text, "role": role, "occurred_at": event["time"]}
-    return [(line, fields)] if text.strip() else []
+    keyed = ((message["id"] + f"#{n}" * (n > 1), part) for n, part in enumerate(_split(text), 1))
+    return [
+        (line, {"key": key, "text": part, "role": role, "occurred_at": event["time"]})
+        for key, part in keyed
+        if part.strip()
+    ]
+
+
+def _split(text: str) -> Iterator[str]:
+    """Into the longest parts that a memory can hold, as the plugin does."""
+    while text:
+        yield (part := text[:_TEXT_BYTES].encode()[:_TEXT_BYTES].decode(errors="ignore"))
+        text = text[len(part) :]
