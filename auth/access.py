@@ -161,6 +161,13 @@ def require_owner(who: Principal, memory: Memory) -> None:
         )
 
 
+def require_within_reach(reach: Reach, label: Label) -> None:
+    """An admin's edit may not put a memory where only its owner would see it, unless the call says so."""
+    if not reach.reads(label):
+        hint = "leave it shared, or pass all_owners (--all-owners)"
+        raise Fault(Reason.NOT_OWNER, "this would move the memory among another person's own", hint)
+
+
 def require_supersede(who: Principal, memory: Memory) -> None:
     require_label(who, memory.label)
     if memory.protected or not memory.label.shared:

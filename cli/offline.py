@@ -64,7 +64,10 @@ def recover(
 def restore(
     settings: Settings,
     data: Annotated[Path, Option(help="A backup's data.", exists=True, dir_okay=False)],
-    keyring: Annotated[Path, Option(help="The newest keyring.", exists=True, dir_okay=False)],
+    keyring: Annotated[
+        Path | None,
+        Option(help="The newest keyring. Default: the database's own.", exists=True, dir_okay=False),
+    ] = None,
     check: Annotated[bool, Option("--check", help="Only verify the backup.")] = False,
     overwrite: Overwrite = False,
 ) -> None:

@@ -82,8 +82,9 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
     with Server(settings) as server:
-        # Keeps the collector from walking all that was imported, again and again.
+        # Keeps the collector from walking the imports, and an index that is loading, again and again.
         gc.freeze()
+        gc.set_threshold(50_000)
         log.info("listening on %s; the admin's token is in %s", server.address, settings.home / "token")
         # A signal may land on any thread, and its handler runs only once this one wakes.
         while not signals:

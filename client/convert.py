@@ -30,14 +30,14 @@ def build(message_type: type[M], values: Mapping[str, Any]) -> M:
     fields = _fields(message_type.DESCRIPTOR, values)
     try:
         return message_type(**fields)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         for name, value in fields.items():
             try:
                 message_type(**{name: value})
             except UnicodeError:
                 hint = "replace it, as with text.encode(errors='replace').decode()"
                 raise invalid(f"{name} holds half of a character (a lone surrogate)", hint) from None
-            except (TypeError, ValueError):
+            except (OverflowError, TypeError, ValueError):
                 raise invalid(
                     f"{name} has a value of the wrong type or range", "see the API's field"
                 ) from None

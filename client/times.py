@@ -8,6 +8,7 @@ from dateutil import parser
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # In seconds this is the year 5138, so a larger number is in a finer unit.
 _LARGEST_SECONDS = 1e11
+_SMALLEST_SECONDS = 1e8
 _NUMBER = re.compile(r"-?\d{9,}(\.\d+)?")
 _TWO_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 
@@ -29,6 +30,8 @@ def parse(value: object) -> datetime:
 
 
 def _from_number(number: float) -> datetime:
+    if 0 < abs(number) < _SMALLEST_SECONDS:
+        raise ValueError("is too small for a time since 1970, and could be a date or a year")
     for per_second in (1, 10**3, 10**6, 10**9):
         if abs(number) < _LARGEST_SECONDS * per_second:
             return EPOCH + timedelta(microseconds=number * 10**6 // per_second)

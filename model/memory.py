@@ -110,6 +110,7 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     not_when: tuple[str, ...] = ()
     supersedes: str = ""
     superseded_by: str = ""
+    # When its successor starts to hold.
     superseded_at: int | None = None
     sources: tuple[str, ...] = ()
     version: int = 1
@@ -128,7 +129,7 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return self.importance >= PROTECTED_IMPORTANCE or self.layer in CURATED_LAYERS
 
     def state(self, at: int) -> State:
-        if self.superseded_at is not None:
+        if self.superseded_at is not None and self.superseded_at <= at:
             return State.SUPERSEDED
         if self.valid_until is not None and self.valid_until <= at:
             return State.EXPIRED

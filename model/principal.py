@@ -79,8 +79,9 @@ class Principal(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The tokens it was derived from, root first.
     lineage: tuple[str, ...] = ()
     issuer: str = ""
-    # As of this call, and never stored: the spaces whose member lists lack the actor, and the
-    # tenant's revision, which is the least that the call's indexes must have reached.
+    # As of this call, and never stored: the token's digest, the spaces whose member lists lack the
+    # actor, and the tenant's revision, which is the least that the call's indexes must have reached.
+    digest: bytes = b""
     barred_spaces: frozenset[str] = frozenset()
     revision: int = 0
 

@@ -4,7 +4,9 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from functools import reduce
+from itertools import pairwise
+from operator import iadd
 
 import Stemmer
 
@@ -103,6 +105,9 @@ class _Chunks(dict[str, tuple[str, ...]]):
     def __missing__(self, chunk: str) -> tuple[str, ...]:
         found: tuple[str, ...]
         if chunk.isascii() and chunk.isalnum() and chunk.islower():
+            if chunk[-1].isdigit():
+                # An id or a hash: it has no stem, and will hardly recur.
+                return (chunk[:_LONGEST_TERM],)
             found = () if chunk in STOP_WORDS else (_stem(chunk),)
         else:
             found = tuple(_analyze(chunk))
@@ -116,8 +121,12 @@ class _Chunks(dict[str, tuple[str, ...]]):
 _chunks = _Chunks()
 
 
+def word_terms(words: list[str]) -> list[str]:
+    return reduce(iadd, map(_chunks.__getitem__, words), [])
+
+
 def content_terms(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_chunks.__getitem__, text.split())))
+    return word_terms(text.split())
 
 
 def terms(text: str) -> list[str]:

@@ -97,7 +97,13 @@ class Indexes:
             entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
             self._entries.move_to_end(key)
         with entry.lock:
-            entry.catch_up(feed, audience, revision, model)
+            try:
+                entry.catch_up(feed, audience, revision, model)
+            except BaseException:
+                if entry.revision < 0:
+                    # A first load takes no removals, so half of one would keep what is forgotten next.
+                    entry.reset()
+                raise
             size = entry.part.bytes
         with self._lock:
             if self._entries.get(key) is entry:

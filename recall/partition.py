@@ -7,11 +7,11 @@ memories out of every statistic, since a caller may read all of a group or none 
 - a *thread* is the memories of one label. Turns have neighbours only within their thread.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, count
+from itertools import chain, count, groupby
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from sealmem.model.memory import Label, Memory, Sensitivity
 from sealmem.recall import analysis
-from sealmem.recall.words import TIME_WORDS
+from sealmem.recall.words import FIRST_PERSON_WORDS, TIME_WORDS
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -29,30 +29,21 @@ Shelf = tuple[Sensitivity, str, str]
 K = TypeVar("K", bound=Hashable)
 
 NEVER = np.iinfo(np.int64).max
+# `valid_from`, `valid_until` and `superseded` of a memory that has none.
+_ALWAYS: tuple[int, ...] = (-NEVER, NEVER, NEVER)
 # A posting is `passage << TF_BITS | term frequency`, as 8 bytes.
 TF_BITS = 10
 # Passage 0 stands for "none", and shelf 0 holds it and all that was removed. Nobody may read it.
 _NO_SHELF: Any = (0, "", "")
 # The bits of `traits`.
-TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, SUPERSEDED = (1 << bit for bit in range(6))
-_FIRST_PERSON = re.compile(r" (?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
+TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED = (1 << bit for bit in range(5))
+_LABEL = attrgetter(*Label._fields)
 _TIME_TERMS = frozenset(analysis.terms(word)[-1] for word in TIME_WORDS.split())
 
 
 def tag_term(tag: str) -> str:
     """No analyzed term has a space."""
     return f"tag {tag}"
-
-
-def _traits(memory: Memory, turn: bool) -> int:
-    text = memory.text
-    return (
-        TURN * turn
-        | ASSISTANT * (turn and memory.role == "assistant")
-        | ASKS * ("?" in text or "？" in text)
-        | FIRST_PERSON * ("我" in text or _FIRST_PERSON.search(" " + text) is not None)
-        | SUPERSEDED * (memory.superseded_at is not None)
-    )
 
 
 class Codes(dict[K, int], Generic[K]):
@@ -92,6 +83,7 @@ class Partition:
     position: Ints
     valid_from: Ints
     valid_until: Ints
+    superseded: Ints
     importance: Ints  # in millionths
     before: Ints
     after: Ints
@@ -152,10 +144,17 @@ class Partition:
         columns: list[tuple[int, ...]] = []
         terms: list[list[str]] = []
         turns: defaultdict[int, list[int]] = defaultdict(list)
-        for memory in memories:
-            self._append(memory, columns, terms, turns)
+        # Turns come in runs from one session, so a label is looked at once for each run.
+        for fields, run in groupby(memories, _LABEL):
+            label = Label(*fields)
+            thread, shelf, turn = self.threads[label], self.shelves[label[2:]], label.turn
+            heads = [self._append(memory, shelf, thread, turn, columns, terms) for memory in run]
+            if turn:
+                turns[thread] += heads
         self._table = _grown(self._table, len(self.ids))
-        self._table[:-2, first : len(self.ids)] = np.array(columns, np.int64).T
+        self._table[:-2, first : len(self.ids)] = (
+            np.fromiter(chain.from_iterable(columns), np.int64).reshape(len(columns), -1).T
+        )
         self._thread_table = _grown(self._thread_table, len(self.threads))
         self._name_columns()
         if len(columns) > len(memories):
@@ -202,40 +201,54 @@ class Partition:
         return slice(head, int(self.head.searchsorted(head, "right")))
 
     def _append(
-        self, m: Memory, columns: list[tuple[int, ...]], terms: list[list[str]], turns: dict[int, list[int]]
-    ) -> None:
-        label = m.label
-        head = self.heads[m.id] = len(self.ids)
-        thread = self.threads[label]
-        turn = label.turn
-        if turn:
-            turns[thread].append(head)
-        parts = analysis.passages(m.text)
-        self.timed |= m.valid_from is not None or m.valid_until is not None or m.superseded_at is not None
+        self,
+        m: Memory,
+        shelf: int,
+        thread: int,
+        turn: bool,
+        columns: list[tuple[int, ...]],
+        terms: list[list[str]],
+    ) -> int:
+        ids, text = self.ids, m.text
+        head = self.heads[m.id] = len(ids)
+        validity = _ALWAYS
+        if m.valid_from is not None or m.valid_until is not None or m.superseded_at is not None:
+            self.timed = True
+            given = (m.valid_from, m.valid_until, m.superseded_at)
+            validity = tuple(
+                default if at is None else at for at, default in zip(given, _ALWAYS, strict=True)
+            )
         shared = (
-            self.shelves[label[2:]],
+            shelf,
             thread,
             self.speakers[m.author, m.role],
             m.occurred_at,
             m.position,
-            -NEVER if m.valid_from is None else m.valid_from,
-            NEVER if m.valid_until is None else m.valid_until,
+            *validity,
             round(m.importance * 1e6),
         )
-        # A note's key and tags were chosen to describe it; a turn's key is only a message id.
-        names = " ".join(m.tags if turn else (m.key, *m.tags))
-        traits = _traits(m, turn)
-        for part in parts:
-            found = analysis.terms(part)
-            if names and len(self.ids) == head:
-                found += analysis.content_terms(names)
+        words = text.split()
+        traits = (TURN | ASSISTANT if m.role == "assistant" else TURN) if turn else 0
+        if "?" in text or "？" in text:
+            traits |= ASKS
+        if not FIRST_PERSON_WORDS.isdisjoint(words) or "我" in text:
+            traits |= FIRST_PERSON
+        if len(text) <= analysis.PASSAGE_CHARACTERS:
+            parts = [analysis.word_terms(words) or analysis.terms(text)]
+        else:
+            parts = list(map(analysis.terms, analysis.passages(text)))
+        if m.tags or not turn:
+            # A note's key and tags were chosen to describe it; a turn's key is only a message id.
+            parts[0] += analysis.content_terms(" ".join(m.tags if turn else (m.key, *m.tags)))
+        for found in parts:
             columns.append(
                 (head, len(found), traits if _TIME_TERMS.isdisjoint(found) else traits | DATED, *shared)
             )
-            if m.tags and len(self.ids) == head:
-                found += map(tag_term, m.tags)
-            terms.append(found)
-            self.ids.append(m.id)
+            ids.append(m.id)
+        if m.tags:
+            parts[0] += map(tag_term, m.tags)
+        terms += parts
+        return head
 
     def _post(self, first: int, terms: list[list[str]]) -> None:
         codes: defaultdict[str, int] = defaultdict(count().__next__)

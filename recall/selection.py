@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from sealmem.auth.access import Reach
 from sealmem.model.filter import Filter
 from sealmem.model.memory import Label
-from sealmem.recall.partition import SUPERSEDED, TF_BITS, Ints, Mask, Partition, tag_term
+from sealmem.recall.partition import TF_BITS, Ints, Mask, Partition, tag_term
 
 
 def _mask(keep: Callable[[Any], Any], values: Iterable[Any]) -> Mask:
@@ -36,6 +37,11 @@ class Selection:
         self._wanted: Mask = np.array(wanted)
         self.keeps_all_readable = wanted == readable and not (part.timed or filter.by_memory or listing)
 
+    def with_lapsed(self) -> "Selection":
+        """The same, with expired and superseded memories kept."""
+        filter = replace(self._filter, expired=True, superseded=True)
+        return Selection(self.part, self._reach, filter, self._now, self._listing)
+
     def keeps(self, heads: Ints) -> Mask:
         """Which of these memories are readable and pass the filter, but for expiry."""
         part, wanted = self.part, self._filter
@@ -57,7 +63,7 @@ class Selection:
         if wanted.not_ids:
             keep &= ~np.isin(heads, [part.heads.get(id, 0) for id in wanted.not_ids])
         if part.timed and not wanted.superseded:
-            keep &= part.traits[heads] & SUPERSEDED == 0
+            keep &= part.superseded[heads] > self._now
         if part.timed and not wanted.not_yet_effective:
             keep &= part.valid_from[heads] <= self._now
         return keep

@@ -37,7 +37,7 @@ def _says(prompt_terms: frozenset[str], phrases: tuple[str, ...]) -> bool:
 
 def enough_coverage(found: list[Found]) -> float:
     """The coverage that a candidate needs, given the best of them."""
-    return SUPPORTING if any(one.coverage >= ON_TOPIC for one in found[:8]) else ON_TOPIC
+    return SUPPORTING if any(one.coverage >= ON_TOPIC for one in found) else ON_TOPIC
 
 
 def rule(memory: Memory, found: Found, enough: float, prompt_terms: frozenset[str], now: int) -> Verdict:

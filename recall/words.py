@@ -56,3 +56,8 @@ TIME_WORDS = """
     ago last next recently today tonight tomorrow yesterday week weekend month year
     monday tuesday wednesday thursday friday saturday sunday 今天 昨天 明天 上周 下周 去年 今年 月 周
 """
+
+# As written, since they are looked for before any analysis.
+FIRST_PERSON_WORDS = _words(
+    "I I'm I've I'll I'd I’m I’ve I’ll I’d my My we We we're We're we've We've our Our"
+)

@@ -1,6 +1,7 @@
 """The Access service: tokens and sessions."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from sealmem.auth import access, tokens
@@ -23,29 +24,29 @@ def who_am_i(request: pb.WhoAmIRequest, call: Call) -> pb.WhoAmIResponse:
 
 
 def issue(request: pb.IssueRequest, call: Call) -> pb.IssueResponse:
-    return pb.IssueResponse(grant=_keep(tokens.issue(call.who, request.actor, _terms(request)), call))
+    return pb.IssueResponse(grant=_keep(call, tokens.issue, request.actor, _terms(request)))
 
 
 def derive(request: pb.DeriveRequest, call: Call) -> pb.DeriveResponse:
-    return pb.DeriveResponse(grant=_keep(tokens.derive(call.who, _terms(request)), call))
+    return pb.DeriveResponse(grant=_keep(call, tokens.derive, _terms(request)))
 
 
 def open_session(request: pb.OpenSessionRequest, call: Call) -> pb.OpenSessionResponse:
-    return pb.OpenSessionResponse(
-        grant=_keep(tokens.open_session(call.who, request.session, _terms(request)), call)
-    )
+    return pb.OpenSessionResponse(grant=_keep(call, tokens.open_session, request.session, _terms(request)))
 
 
 def _terms(request: Any) -> Terms:
     return Terms(request.as_unit, wire.narrowing(request.rights), wire.ttl(request))
 
 
-def _keep(grant: Grant, call: Call) -> pb.Grant:
-    who = grant.principal
+def _keep(call: Call, mint: Callable[..., Grant], *terms: Any) -> pb.Grant:
     with call.change() as change:
+        # From the parent as it stands in this transaction, in case its expiry has just changed.
+        grant = mint(change.reach.principal, *terms)
+        who = grant.principal
         if who.session:
             sessions.register(change, Owner(who.actor, who.session))
-        call.services.store.tokens.add(change.db, grant)
+        call.services.store.tokens.add(change.db, change.keyring, grant)
         change.note(
             *((Action.DERIVE, who.session) if who.lineage else (Action.ISSUE, who.actor)), ids=[who.id]
         )
@@ -74,7 +75,9 @@ def expire_token(request: pb.ExpireTokenRequest, call: Call) -> pb.ExpireTokenRe
 
 def rotate_token(request: pb.RotateTokenRequest, call: Call) -> pb.RotateTokenResponse:
     with call.change() as change:
-        grant = call.services.store.tokens.rotate(change.db, call.who, request.token_id or call.who.id)
+        grant = call.services.store.tokens.rotate(
+            change.db, change.reach.principal, request.token_id or call.who.id
+        )
         change.note(Action.ROTATE, grant.principal.actor, [grant.principal.id])
     return pb.RotateTokenResponse(grant=wire.grant(grant))
 

@@ -63,7 +63,7 @@ def rotate_data_keys(request: pb.RotateDataKeysRequest, call: Call) -> Iterator[
     store, resealed = call.services.store, 0
     if request.tenant:
         tenants.require_exists(store, request.tenant)
-    for tenant in [request.tenant] if request.tenant else sorted(store.revisions()):
+    for tenant in [request.tenant] if request.tenant else ["", *sorted(store.revisions())]:
         for step in rotation.reseal(store, call.who, tenant):
             resealed += step
             yield pb.RotateDataKeysResponse(tenant=tenant, resealed=resealed)

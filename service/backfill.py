@@ -84,8 +84,7 @@ def _settle(session: _Session, call: Call) -> BackfillResponse:
     reply = BackfillResponse(session=who.session, digest=digest)
     if not session.last.apply:
         # A stream may outlast its token.
-        store.tokens.require_live(store.db, who)
-        _sort(call.view(secret=True, who=who), session.turns, reply)
+        _sort(call.view(secret=True, who=store.refreshed(who)), session.turns, reply)
         return reply
     if not hmac.compare_digest(session.last.digest.encode(), digest.encode()):
         raise Fault(

@@ -59,8 +59,8 @@ class Interceptor(grpc.ServerInterceptor):
                     access.require_admin(call.who, "all_owners")
                     auditor.all_owners(call.who, name)
                 reply = rule.handler(request, call)
-                if rule.shown:
-                    auditor.read(call.who, name, rule.shown(reply))
+                if rule.shown and (shown := rule.shown(reply)) is not None:
+                    auditor.read(call.who, name, shown)
                 return bytes(reply.SerializeToString())
 
         def stream(parts: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:

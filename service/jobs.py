@@ -39,7 +39,7 @@ class Jobs:
 
     def pulse(self) -> None:
         try:
-            self._services.store.db.execute("SELECT 1")
+            self._services.store.db.ping()
         except Fault:
             self._set_health(False)
             raise
@@ -48,8 +48,7 @@ class Jobs:
 
     def sweep(self) -> None:
         store = self._services.store
-        # A key that another replica has destroyed must not stay in this one's memory.
-        store.key_cache.clear()
+        store.forget_cached_keys()
         with store.db.job("sweep") as mine:
             if mine:
                 sweeping.sweep(store, self._services.settings.audit_days)

@@ -65,9 +65,6 @@ def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) ->
         not_layers=frozenset(STANDING_LAYERS),
         not_ids=frozenset(request.exclude_ids),
         not_turns_of=(who.actor, who.session) if request.exclude_own_turns else None,
-        # They are candidates, so that a verdict can say why they are left out.
-        expired=True,
-        superseded=True,
     )
 
 

@@ -30,12 +30,17 @@ class Rule(NamedTuple):
     op: Op | None = None
     # Whether it takes the operator's token or a tenant's. None takes either.
     operator: bool | None = False
-    # The ids of the memories in its reply, for the audit log.
-    shown: Callable[[Any], Iterable[str]] | None = None
+    # The ids of the memories in its reply, for the audit log. None if it read nothing.
+    shown: Callable[[Any], Iterable[str] | None] | None = None
 
 
 def _hits(reply: Any) -> Iterable[str]:
     return (hit.memory.id for hit in reply.hits)
+
+
+def _echoed(reply: Any) -> Iterable[str] | None:
+    """A write to a stored memory returns it, and may have changed nothing."""
+    return [one.memory.id for one in reply.results if reply.replayed or not one.created] or None
 
 
 def _resumed(reply: Any) -> Iterable[str]:
@@ -43,7 +48,7 @@ def _resumed(reply: Any) -> Iterable[str]:
 
 
 RULES: Mapping[str, Rule] = {
-    "MemoryService.Write": Rule(write.write, Op.WRITE),
+    "MemoryService.Write": Rule(write.write, Op.WRITE, shown=_echoed),
     "MemoryService.Read": Rule(read.read, Op.READ, shown=_hits),
     "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_hits),
     "MemoryService.Resume": Rule(resume.resume, Op.RESUME, shown=_resumed),

@@ -40,7 +40,12 @@ def run(
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
     parsed = query.parse(text, now(), zone, meaning)
     with call.services.indexes.select(view, filter, model=model) as selections:
-        return Searched(*search.search(selections, parsed, count, explain, judge), parsed.terms, semantic)
+        found, expired = search.search(selections, parsed, count, explain, judge)
+        if judge and any(selection.part.timed for selection in selections):
+            # Those that have ended get a verdict too, but take no place from those that hold.
+            lapsed = search.search([s.with_lapsed() for s in selections], parsed, count, explain, judge).found
+            found = sorted(({one.id: one for one in (*lapsed, *found)}).values(), reverse=True)
+        return Searched(found, expired, parsed.terms, semantic)
 
 
 def fetch(view: View, ids: list[str]) -> dict[str, Memory]:

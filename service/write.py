@@ -84,6 +84,8 @@ def _store(change: Change, item: WriteItem, new: Memory, replaced: Memory | None
         return Written(change.see_again(same), deduped=True)
     if old:
         return _upsert(change, old, new, dated=item.memory.HasField("occurred_at"))
+    if new.key and new.label.turn and (same := _same_turn(change, new)):
+        return Written(same)
     if replaced:
         change.supersede(replaced, new)
     return Written(change.add([new])[0], created=True)
@@ -98,6 +100,8 @@ def _upsert(change: Change, old: Memory, new: Memory, dated: bool) -> Written:
     if new.importance_source == "default":
         # New words under the same key must not drop its protection unasked.
         kept += ["importance", "importance_source"]
+    if new.text == old.text:
+        kept += ["superseded_by", "superseded_at"]
     new = replace(new, **{name: getattr(old, name) for name in kept})
     unchanged = old == replace(
         new, session=old.session, occurred_at=new.occurred_at if dated else old.occurred_at
@@ -123,6 +127,7 @@ def _update(change: Change, item: WriteItem) -> Written:
     new, redacted = redact_turn(new)
     access.require_label(who, old.label)
     access.require_label(who, new.label)
+    access.require_within_reach(change.reach, new.label)
     _check_sources(change, edits.get("sources", ()))
     if new.key and (other := change.by_key(new.label, new.key)) and other.id != new.id:
         what = f"the memory {other.id} already has this key in that layer, space and sensitivity"
@@ -164,6 +169,14 @@ def _same_text(change: Change, new: Memory) -> Memory | None:
     for old in change.with_text(new.label, new.text):
         holds = old.state(new.created_at) not in (State.EXPIRED, State.SUPERSEDED)
         if holds and new.key in ("", old.key) and new.supersedes in ("", old.supersedes):
+            return old
+    return None
+
+
+def _same_turn(change: Change, new: Memory) -> Memory | None:
+    """The same message in another space, or at a narrower level: a capture neither doubles nor widens it."""
+    for old in change.with_keys(new.label, [new.key]):
+        if old.label.turn and old.text == new.text and old.sensitivity >= new.sensitivity:
             return old
     return None
 

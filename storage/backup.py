@@ -39,6 +39,7 @@ TABLES = {
     ),
 }
 ALL_TABLES = (*TABLES["keyring"], *TABLES["data"])
+_TAKES_ACCESS_AWAY = ("erase", "revoke", "expire", "rotate", "members", "remove_actor", "recover")
 _TRAILER = struct.Struct(">8sq")
 
 
@@ -106,17 +107,27 @@ class _Staged:
 
 
 def restore(
-    data: Path, keyring: Path, masters: Masters, folder: Path, target: Database | None, overwrite: bool
+    data: Path, keyring: Path | None, masters: Masters, folder: Path, target: Database | None, overwrite: bool
 ) -> Restored:
-    """Check a backup in `folder`, and only then put it in `target`. With no target, only check it."""
-    staged_keys, staged_data = _Staged(keyring, "keyring", folder), _Staged(data, "data", folder)
+    """Check a backup in `folder`, and only then put it in `target`.
+
+    With no target it is only checked. With no keyring, the target keeps its own.
+    """
+    staged_keys = _Staged(keyring, "keyring", folder) if keyring else None
+    staged_data = _Staged(data, "data", folder)
     with ExitStack() as stack:
-        keys_db = stack.enter_context(closing(SQLite(staged_keys.path, hold=False)))
+        if target:
+            migrate(target, migrations())
+        keys_db = (
+            stack.enter_context(closing(SQLite(staged_keys.path, hold=False))) if staged_keys else target
+        )
+        if keys_db is None or tenants.is_empty(keys_db):
+            raise _bad(data, "needs a keyring", "give the newest with --keyring")
         key = Store(keys_db, masters).key
-        staged_keys.check(key)
         staged_data.check(key)
-        if staged_keys.taken_at < staged_data.taken_at:
-            raise _bad(keyring, "is older than the data, and may lack its keys", "use the newest keyring")
+        if staged_keys:
+            staged_keys.check(key)
+            _require_newest(staged_keys, staged_data, target if overwrite else None)
         db = stack.enter_context(closing(SQLite(staged_data.path, hold=False)))
         for each in (keys_db, db):
             migrate(each, migrations())
@@ -126,6 +137,15 @@ def restore(
         if target:
             move(db, target, overwrite)
     return restored
+
+
+def _require_newest(keyring: _Staged, data: _Staged, target: Database | None) -> None:
+    if keyring.taken_at < data.taken_at:
+        raise _bad(keyring.source, "is older than the data, and may lack its keys", "use the newest keyring")
+    later = f"SELECT 1 FROM audit WHERE at > ? AND action IN ({marks(_TAKES_ACCESS_AWAY)}) LIMIT 1"
+    if target and target.execute(later, (keyring.taken_at, *_TAKES_ACCESS_AWAY)):
+        hint = "leave out --keyring to keep the database's own, or restore into an empty database"
+        raise _bad(keyring.source, "would undo erasures or revocations that the database has had since", hint)
 
 
 def _settle(store: Store) -> Restored:

@@ -89,7 +89,9 @@ class Change(View):
             what = f"the memory {old.id} is already superseded"
             raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
         self._touched[Action.WRITE].append(old.id)
-        self._rewrite(replace(old, superseded_by=successor.id, superseded_at=now()))
+        self._rewrite(
+            replace(old, superseded_by=successor.id, superseded_at=max(now(), successor.valid_from or 0))
+        )
 
     def forget(self, memory: Memory) -> None:
         access.require_owner(self._who, memory)

@@ -47,6 +47,9 @@ class Database(Queries, Protocol):
     def purge(self) -> None:
         """Drop what the engine still keeps of deleted rows, as far as it can."""
 
+    def ping(self) -> None:
+        """Raise if the database is out of reach. Also finish a purge that had to wait."""
+
     def close(self) -> None: ...
 
 

@@ -10,7 +10,8 @@ from cachetools import FIFOCache
 
 from sealmem.model.memory import Owner, now
 from sealmem.storage.database import Queries, Transaction
-from sealmem.storage.sealing import Key, Unsealable
+from sealmem.storage.master import Masters
+from sealmem.storage.sealing import Key, Unsealable, key_id
 
 _CACHED_NAMES = 256
 
@@ -27,14 +28,38 @@ class KeyCache:
             self.keys.clear()
 
 
+def load_root(db: Queries, masters: Masters, tenant: str) -> Key:
+    for (wrapped,) in db.execute("SELECT wrapped FROM tenants WHERE name = ?", (tenant,)):
+        return masters.unwrap(wrapped, "tenant", tenant)
+    raise Unsealable
+
+
 class Keyring:
     """One tenant's keys."""
 
-    def __init__(self, tenant: str, root: Key, cache: KeyCache) -> None:
+    def __init__(self, tenant: str, root: Key, cache: KeyCache, masters: Masters) -> None:
         self.tenant = tenant
         self.root = root
+        self._previous = root
+        self._masters = masters
+        self._reloading = threading.Lock()
         self._cache = cache
         self.name_of = lru_cache(_CACHED_NAMES)(self._name_of)
+
+    def root_for(self, db: Queries, envelope: bytes) -> Key:
+        """The tenant's key for opening this, which a rotation on any replica may just have replaced."""
+        if (id := key_id(envelope)) == self.root.id:
+            return self.root
+        # One at a time, so that an older reading never overwrites a newer.
+        with self._reloading:
+            if (stored := load_root(db, self._masters, self.tenant)).id != self.root.id:
+                self._previous, self.root = self.root, stored
+            # The envelope itself may have been read just before the rotation.
+            return self._previous if id == self._previous.id else self.root
+
+    def forget_previous(self) -> None:
+        with self._reloading:
+            self._previous = self.root
 
     def _name_of(self, owner: Owner) -> bytes:
         """What the database calls a holder or an audience."""
@@ -48,7 +73,7 @@ class Keyring:
             if not rows:
                 raise Unsealable
             [(holder, wrapped, created_at)] = rows
-            key = self.root.unwrap(wrapped, id, holder, created_at)
+            key = self.root_for(db, wrapped).unwrap(wrapped, id, holder, created_at)
             with self._cache.lock:
                 self._cache.keys[self.tenant, id] = key
         return key
@@ -69,7 +94,7 @@ class Keyring:
         """Unwrapped anew each time: that proves that the row is this holder's, and not yet erased."""
         sql = "SELECT id, wrapped, created_at FROM keys WHERE holder = ? ORDER BY created_at DESC LIMIT 1"
         for id, wrapped, created_at in db.execute(sql, (name,)):
-            return self.root.unwrap(wrapped, id, name, created_at), created_at
+            return self.root_for(db, wrapped).unwrap(wrapped, id, name, created_at), created_at
         return None, 0
 
     def _add(self, tx: Transaction, name: bytes, key: Key, created_at: int) -> Key:

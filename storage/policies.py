@@ -11,21 +11,23 @@ from sealmem.storage.database import Queries
 from sealmem.storage.faults import Faults
 from sealmem.storage.keyring import Keyring
 from sealmem.storage.ledger import Ledger
-from sealmem.storage.sealing import NONCE_END, Unsealable
+from sealmem.storage.sealing import NONCE_END, Key, Unsealable
 
 # An envelope's nonce changes with every sealing, so this tells cheaply whether a policy has changed.
 STAMP = f"substr(policy, 1, {NONCE_END})"
 
 
-def seal(keyring: Keyring, policy: Policy) -> bytes:
-    return keyring.root.seal(msgpack.encode(policy), ("policy",))
+def seal(root: Key, policy: Policy) -> bytes:
+    return root.seal(msgpack.encode(policy), ("policy",))
 
 
 def read(db: Queries, keyring: Keyring, faults: Faults) -> tuple[bytes, Policy]:
     """Its stamp, and the policy."""
     try:
         [(sealed,)] = db.execute("SELECT policy FROM tenants WHERE name = ?", (keyring.tenant,))
-        return sealed[:NONCE_END], msgpack.decode(keyring.root.open(sealed, ("policy",)), type=Policy)
+        return sealed[:NONCE_END], msgpack.decode(
+            keyring.root_for(db, sealed).open(sealed, ("policy",)), type=Policy
+        )
     except (Unsealable, ValueError):
         faults.record(keyring.tenant, "policy")
         raise damaged("the tenant's policy") from None
@@ -36,5 +38,5 @@ def current(ledger: Ledger) -> Policy:
 
 
 def update(ledger: Ledger, **fields: Any) -> None:
-    sealed = seal(ledger.keyring, replace(current(ledger), **fields))
+    sealed = seal(ledger.keyring.root, replace(current(ledger), **fields))
     ledger.tx.execute("UPDATE tenants SET policy = ? WHERE name = ?", (sealed, ledger.keyring.tenant))

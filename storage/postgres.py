@@ -167,5 +167,8 @@ class Postgres:
     def purge(self) -> None:
         self.execute("VACUUM keys, tenants, store")
 
+    def ping(self) -> None:
+        self.execute("SELECT 1")
+
     def close(self) -> None:
         self._pool.close()

@@ -6,7 +6,7 @@ from sealmem.model.errors import damaged
 from sealmem.model.event import Action, event
 from sealmem.model.memory import now
 from sealmem.model.principal import Principal
-from sealmem.storage import policies, rows
+from sealmem.storage import policies, rows, tokens
 from sealmem.storage.database import chunks, marks
 from sealmem.storage.ledger import Ledger
 from sealmem.storage.sealing import ID_END, Key, Unsealable, key_id
@@ -19,6 +19,12 @@ _SEALED = (
     ("versions", rows.COLUMNS, ()),
     ("vectors", rows.VECTOR_COLUMNS, ("vectors",)),
 )
+# Likewise, with the primary key first.
+_UNDER_TENANT_KEY = (
+    ("keys", "id, holder, created_at, wrapped", "key"),
+    ("tokens", tokens.COLUMNS, "token"),
+    ("sessions", "holder, injection", "injection"),
+)
 _BATCH = 200
 
 
@@ -27,7 +33,9 @@ def rewrap(store: Store, who: Principal) -> int:
     master, changed = store.masters.preferred(), 0
     with store.ledger("") as ledger:
         for table in ("store", "tenants"):
-            for name, wrapped in ledger.tx.execute(f"SELECT name, wrapped FROM {table}"):
+            for name, wrapped in ledger.tx.execute(
+                f"SELECT name, wrapped FROM {table}{ledger.tx.FOR_UPDATE}"
+            ):
                 context = ("tenant", name) if table == "tenants" else ("store",)
                 try:
                     if key_id(wrapped) != master.id:
@@ -42,13 +50,14 @@ def rewrap(store: Store, who: Principal) -> int:
 
 
 def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
-    """Give every holder a new data key and seal its rows again. Yields how many each step did.
+    """Give the tenant and each holder a new key, and seal the rows again. Yields each step's count.
 
-    A replaced key stays in the keyring until its holder is erased, since older backups need it.
+    A replaced data key stays in the keyring until its holder is erased, since older backups need it.
     """
     with store.ledger(tenant) as ledger:
-        since = policies.current(ledger).rotating_since or now()
-        policies.update(ledger, rotating_since=since)
+        if (since := policies.current(ledger).rotating_since) is None:
+            policies.update(ledger, rotating_since=(since := now()))
+            _replace_tenant_key(store, ledger)
     for (holder,) in store.db.execute("SELECT DISTINCT holder FROM keys WHERE tenant = ?", (tenant,)):
         with store.ledger(tenant) as ledger:
             key = _newest_key(ledger, holder, since)
@@ -62,6 +71,29 @@ def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
     with store.ledger(tenant) as ledger:
         policies.update(ledger, rotating_since=None)
         ledger.note(event(who, Action.ROTATE_DATA_KEYS))
+
+
+def _replace_tenant_key(store: Store, ledger: Ledger) -> None:
+    """In one transaction, since all that this key seals is small. Replicas follow it from their next call."""
+    tx, tenant, old = ledger.tx, ledger.keyring.tenant, ledger.keyring.root
+    new = old.successor()
+    [(wrapped,)] = tx.execute(f"SELECT wrapped FROM tenants WHERE name = ?{tx.FOR_UPDATE}", (tenant,))
+    row = (
+        store.masters.wrapper_of(wrapped).wrap(new, "tenant", tenant),
+        policies.seal(new, policies.current(ledger)),
+    )
+    tx.execute("UPDATE tenants SET wrapped = ?, policy = ? WHERE name = ?", (*row, tenant))
+    for table, columns, context in _UNDER_TENANT_KEY:
+        first, *_, last = columns.split(", ")
+        updates = []
+        for *clear, sealed in tx.execute(
+            f"SELECT {columns} FROM {table} WHERE tenant = ? AND {last} IS NOT NULL", (tenant,)
+        ):
+            try:
+                updates.append((new.seal(old.open(sealed, (context, *clear)), (context, *clear)), clear[0]))
+            except Unsealable:
+                ledger.faults.record(tenant, f"a row of {table}")
+        tx.many(f"UPDATE {table} SET {last} = ? WHERE {first} = ?", updates)
 
 
 def _newest_key(ledger: Ledger, holder: bytes, since: int) -> Key | None:

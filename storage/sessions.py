@@ -38,7 +38,10 @@ def injection(view: View, owner: Owner) -> Injection:
     if not owner.session or not (found := view.db.execute(sql, (holder,))):
         return Injection()
     try:
-        return msgpack.decode(view.keyring.root.open(found[0][0], ("injection", holder)), type=Injection)
+        [(sealed,)] = found
+        return msgpack.decode(
+            view.keyring.root_for(view.db, sealed).open(sealed, ("injection", holder)), type=Injection
+        )
     except Unsealable:
         view.faults.record(view.tenant, f"session {holder.hex()}")
         what = "this session's choice of what to inject failed its integrity check"

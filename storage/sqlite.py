@@ -13,6 +13,8 @@ from filelock import FileLock, Timeout
 from sealmem.model.errors import Fault, Reason
 from sealmem.storage.database import SCAN_ROWS, Row
 
+_BUSY_SECONDS = 10
+
 
 def _fault(error: sqlite3.Error) -> Fault:
     name = getattr(error, "sqlite_errorname", None) or type(error).__name__
@@ -30,7 +32,9 @@ class _Connection:
 
     def __init__(self, path: Path) -> None:
         try:
-            self.raw = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+            self.raw = sqlite3.connect(
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
         except sqlite3.Error as error:
             raise _fault(error) from error
 
@@ -73,6 +77,7 @@ class SQLite:
             hint = "stop it, or give this one another --home"
             raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
         self._writing = threading.Lock()
+        self._unpurged = False
         self._readers: deque[_Connection] = deque()
         try:
             # SQLite gives its WAL and shared memory the mode of this file.
@@ -123,7 +128,17 @@ class SQLite:
 
     def purge(self) -> None:
         with self._writing:
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # A backup holds the log open for long, and writers must not wait behind it.
+            self._writer.execute("PRAGMA busy_timeout=50")
+            try:
+                [(self._unpurged, *_)] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+
+    def ping(self) -> None:
+        self.execute("SELECT 1")
+        if self._unpurged:
+            self.purge()
 
     def close(self) -> None:
         with self._writing:

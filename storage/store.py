@@ -13,9 +13,9 @@ from sealmem.model.policy import Policy, Quota
 from sealmem.model.principal import Principal
 from sealmem.storage import policies
 from sealmem.storage.change import Change
-from sealmem.storage.database import Database
+from sealmem.storage.database import Database, Queries
 from sealmem.storage.faults import Faults
-from sealmem.storage.keyring import KeyCache, Keyring
+from sealmem.storage.keyring import KeyCache, Keyring, load_root
 from sealmem.storage.ledger import Ledger
 from sealmem.storage.master import Masters
 from sealmem.storage.sealing import Unsealable
@@ -41,25 +41,35 @@ class Store:
         except (Unsealable, ValueError):
             hint = "give it the master key that it was made with; nothing was changed"
             raise Fault(Reason.CANNOT_START, "the master key does not open this store", hint) from None
-        self.tokens = Tokens(self.key, self.faults)
+        self.tokens = Tokens(self.key, self.keyring, self.faults)
         self.page_key = self.key.child("page tokens")
 
     def authenticate(self, token: str) -> Principal:
         """Read from the database on every call, so that a change holds at once on every replica."""
-        who, stamp, revision = self.tokens.authenticate(self.db, token)
-        cached = self._policies.get(who.tenant)
+        return self._resolve(self.db, self.tokens.digest(token))
+
+    def _resolve(self, db: Queries, digest: bytes) -> Principal:
+        who, stamp, revision = self.tokens.authenticate(db, digest)
+        barred = self._policy(db, who.tenant, stamp).barred(who.actor)
+        return replace(who, digest=digest, barred_spaces=barred, revision=revision)
+
+    def refreshed(self, who: Principal, db: Queries | None = None) -> Principal:
+        """For a call that began before a revocation, rotation, expiry or change of members."""
+        latest = self._resolve(db or self.db, who.digest)
+        return replace(who, expires_at=latest.expires_at, barred_spaces=latest.barred_spaces)
+
+    def _policy(self, db: Queries, tenant: str, stamp: bytes) -> Policy:
+        """Reading a new one also brings the tenant's key up to date, since that seals it."""
+        cached = self._policies.get(tenant)
         if cached is None or cached[0] != stamp:
-            cached = self._policies[who.tenant] = policies.read(
-                self.db, self.keyring(who.tenant), self.faults
-            )
-        return replace(who, barred_spaces=cached[1].barred(who.actor), revision=revision)
+            cached = self._policies[tenant] = policies.read(db, self.keyring(tenant), self.faults)
+        return cached[1]
 
     def view(self, reach: Reach) -> View:
         return View(self.db, self.keyring(reach.principal.tenant), self.faults, reach)
 
     @contextmanager
-    def ledger(self, tenant: str) -> Iterator[Ledger]:
-        """A transaction that holds the tenant. It checks no access."""
+    def _held(self, tenant: str) -> Iterator[Ledger]:
         keyring = self.keyring(tenant)
         # A tenant's writers queue here, where they hold no connection that another tenant needs.
         with self._writers[tenant], self.db.transaction() as tx:
@@ -68,16 +78,29 @@ class Store:
             ledger.close()
 
     @contextmanager
+    def ledger(self, tenant: str) -> Iterator[Ledger]:
+        """A transaction that holds the tenant. It checks no access."""
+        with self._held(tenant) as ledger:
+            [(stamp,)] = ledger.tx.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))
+            self._policy(ledger.tx, tenant, stamp)
+            yield ledger
+
+    @contextmanager
     def change(self, reach: Reach) -> Iterator[Change]:
         who = reach.principal
-        with self.ledger(who.tenant) as ledger:
+        with (self.ledger if who.id == SERVER_ID else self._held)(who.tenant) as ledger:
             if who.id != SERVER_ID:
-                self.tokens.require_live(ledger.tx, who)
+                reach = reach._replace(principal=self.refreshed(who, ledger.tx))
             change = Change(ledger, reach)
             yield change
             change.close()
-            _, policy = self._policies.get(who.tenant, (b"", Policy()))
-            ledger.check(policy.quota.over(self.quota))
+            ledger.check(self._policies[who.tenant][1].quota.over(self.quota))
+
+    def forget_cached_keys(self) -> None:
+        """A key that another replica has destroyed or replaced must not stay in this one's memory."""
+        self.key_cache.clear()
+        for keyring in list(self._keyrings.values()):
+            keyring.forget_previous()
 
     def purge(self, tenant: str) -> None:
         """After an erasure: leave no copy of a destroyed key in this process or the engine's log."""
@@ -90,10 +113,9 @@ class Store:
     def keyring(self, tenant: str) -> Keyring:
         if tenant not in self._keyrings:
             try:
-                [(wrapped,)] = self.db.execute("SELECT wrapped FROM tenants WHERE name = ?", (tenant,))
-                root = self.masters.unwrap(wrapped, "tenant", tenant)
-            except (Unsealable, ValueError):
+                root = load_root(self.db, self.masters, tenant)
+            except Unsealable:
                 self.faults.record(tenant, "tenant key")
                 raise damaged("the tenant's key") from None
-            self._keyrings.setdefault(tenant, Keyring(tenant, root, self.key_cache))
+            self._keyrings.setdefault(tenant, Keyring(tenant, root, self.key_cache, self.masters))
         return self._keyrings[tenant]

@@ -18,6 +18,7 @@ from sealmem.storage import ledger, policies
 from sealmem.storage.database import Database, Transaction
 from sealmem.storage.faults import Faults
 from sealmem.storage.keyring import KeyCache, Keyring
+from sealmem.storage.master import Masters
 from sealmem.storage.sealing import Key
 from sealmem.storage.store import Store
 from sealmem.storage.tokens import Tokens
@@ -38,15 +39,14 @@ def is_empty(db: Database) -> bool:
     return not db.execute("SELECT 1 FROM store UNION ALL SELECT 1 FROM tenants")
 
 
-def found(db: Database, master: Key, publish: Callable[[dict[str, str]], None]) -> None:
+def found(db: Database, masters: Masters, publish: Callable[[dict[str, str]], None]) -> None:
     """Fill an empty store. `publish` gets the first tokens before the commit, so none is ever lost."""
     with db.transaction(exclusive=True) as tx:
         if tx.execute("SELECT 1 FROM store"):
             return
-        key = Key.random()
+        key, master = Key.random(), masters.preferred()
         tx.execute("INSERT INTO store VALUES ('root', ?)", (master.wrap(key, "store"),))
-        for name in ("", DEFAULT_TENANT):
-            _add(tx, master, name)
+        keyrings = {name: _add(tx, masters, master, name) for name in ("", DEFAULT_TENANT)}
         admin = tokens.root(DEFAULT_TENANT, FIRST_ADMIN)
         grants = {
             "operator": tokens.root("", OPERATOR.actor),
@@ -54,18 +54,19 @@ def found(db: Database, master: Key, publish: Callable[[dict[str, str]], None]) 
             "agent": tokens.issue(admin.principal, FIRST_ADMIN, Terms("agent", {})),
         }
         for grant in grants.values():
-            Tokens(key, Faults()).add(tx, grant)
+            Tokens(key, keyrings.__getitem__, Faults()).add(tx, keyrings[grant.principal.tenant], grant)
         publish({name: grant.token for name, grant in grants.items()})
 
 
-def _add(tx: Transaction, master: Key, name: str) -> None:
-    keyring = Keyring(name, Key.random(), KeyCache())
-    row = (name, master.wrap(keyring.root, "tenant", name), policies.seal(keyring, Policy()), now())
+def _add(tx: Transaction, masters: Masters, master: Key, name: str) -> Keyring:
+    keyring = Keyring(name, Key.random(), KeyCache(), masters)
+    row = (name, master.wrap(keyring.root, "tenant", name), policies.seal(keyring.root, Policy()), now())
     if not tx.execute(
         "INSERT INTO tenants VALUES (?, ?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING 1", row
     ):
         raise Fault(Reason.TENANT_EXISTS, f"the tenant {quote(name)} exists", "choose another name")
     ledger.create(tx, keyring)
+    return keyring
 
 
 def create(store: Store, who: Principal, name: str, admin: str) -> Grant:
@@ -76,8 +77,9 @@ def create(store: Store, who: Principal, name: str, admin: str) -> Grant:
     # The operator's ledger also keeps this apart from a change of the master key.
     with store.ledger("") as held:
         [(wrapped,)] = held.tx.execute("SELECT wrapped FROM store")
-        _add(held.tx, store.masters.wrapper_of(wrapped), name)
-        store.tokens.add(held.tx, grant)
+        store.tokens.add(
+            held.tx, _add(held.tx, store.masters, store.masters.wrapper_of(wrapped), name), grant
+        )
         held.note(event(who, Action.CREATE_TENANT, name, (grant.principal.id,)))
     return grant
 
@@ -108,6 +110,6 @@ def recover(store: Store, tenant: str | None, actor: str) -> Grant:
     with store.ledger(tenant or "") as held:
         if not tenant:
             store.tokens.revoke_owner(held.tx, "", OPERATOR)
-        store.tokens.add(held.tx, grant)
+        store.tokens.add(held.tx, held.keyring, grant)
         held.note(event(None, Action.RECOVER, grant.principal.actor, (grant.principal.id,)))
     return grant

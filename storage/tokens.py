@@ -1,5 +1,6 @@
 """Stored tokens. A row holds a keyed hash of the token and its sealed principal."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from msgspec import msgpack
@@ -12,11 +13,12 @@ from sealmem.model.memory import Owner, now
 from sealmem.model.principal import Principal
 from sealmem.storage.database import Queries, Row, Transaction, chunks, marks
 from sealmem.storage.faults import Faults
+from sealmem.storage.keyring import Keyring
 from sealmem.storage.policies import STAMP
 from sealmem.storage.sealing import Key, Unsealable
 
-_COLUMNS = "digest, id, tenant, actor, session, parent, issuer, expires_at, sealed"
-_AUTHENTICATE = f"""SELECT {_COLUMNS}, (SELECT {STAMP} FROM tenants WHERE name = tokens.tenant),
+COLUMNS = "digest, id, tenant, actor, session, parent, issuer, expires_at, owner, sealed"
+_AUTHENTICATE = f"""SELECT {COLUMNS}, (SELECT {STAMP} FROM tenants WHERE name = tokens.tenant),
     (SELECT revision FROM ledgers WHERE ledgers.tenant = tokens.tenant) FROM tokens WHERE digest = ?"""
 
 
@@ -30,48 +32,44 @@ def _require_unexpired(who: Principal) -> None:
         raise Fault(Reason.TOKEN_EXPIRED, "this token has expired", hint)
 
 
-class Tokens:
-    def __init__(self, key: Key, faults: Faults) -> None:
-        self._key = key
-        self._faults = faults
-        # Keyed by the whole row, so an edited or revoked row is never answered from here.
-        self._open = lru_cache(4096)(self._unseal)
+@lru_cache(4096)
+def _decode(key: Key, row: Row) -> Principal:
+    """Keyed by the whole row, so an edited or revoked row is never answered from the cache."""
+    return msgpack.decode(key.open(row[-1], ("token", *row[:-1])), type=Principal)
 
-    def _unseal(self, row: Row) -> Principal | None:
-        if row[-1] is None:
-            return None
+
+class Tokens:
+    """Found by a digest under the store's key, and sealed under their tenant's."""
+
+    def __init__(self, key: Key, keyring: Callable[[str], Keyring], faults: Faults) -> None:
+        self._key = key
+        self._keyring = keyring
+        self._faults = faults
+
+    def digest(self, token: str) -> bytes:
+        return self._key.digest("token", token)
+
+    def _unseal(self, db: Queries, row: Row) -> Principal | None:
         try:
-            return msgpack.decode(self._key.open(row[-1], ("token", *row[:-1])), type=Principal)
+            return None if row[-1] is None else _decode(self._keyring(row[2]).root_for(db, row[-1]), row)
         except Unsealable:
             self._faults.record(row[2], f"token {row[1]}")
             return None
 
-    def authenticate(self, db: Queries, token: str) -> tuple[Principal, bytes, int]:
+    def authenticate(self, db: Queries, digest: bytes) -> tuple[Principal, bytes, int]:
         """The principal and, to save two more queries, its tenant's policy stamp and revision."""
-        rows = db.execute(_AUTHENTICATE, (self._key.digest("token", token),))
-        who = self._open(rows[0][:-2]) if rows else None
+        rows = db.execute(_AUTHENTICATE, (digest,))
+        who = self._unseal(db, rows[0][:-2]) if rows and rows[0][-2] is not None else None
         if who is None:
             raise _invalid()
         _require_unexpired(who)
         return who, rows[0][-2], rows[0][-1] or 0
 
-    def require_live(self, db: Queries, who: Principal) -> None:
-        """For a call that began before a revocation and would commit after it."""
-        if not db.execute("SELECT 1 FROM tokens WHERE id = ? AND sealed IS NOT NULL", (who.id,)):
-            raise _invalid()
-        _require_unexpired(who)
-
-    def add(self, tx: Transaction, grant: Grant) -> None:
-        self._put(tx, self._key.digest("token", grant.token), grant.principal)
-
-    def _put(self, tx: Transaction, digest: bytes, who: Principal) -> None:
-        who = replace(who, barred_spaces=frozenset(), revision=0)
-        clear = (digest, who.id, who.tenant, who.actor, who.session, who.parent, who.issuer, who.expires_at)
-        row = (*clear, self._key.seal(msgpack.encode(who), ("token", *clear)))
-        tx.execute(f"INSERT INTO tokens ({_COLUMNS}) VALUES ({marks(row)})", row)
+    def add(self, tx: Transaction, keyring: Keyring, grant: Grant) -> None:
+        _put(tx, keyring, self.digest(grant.token), grant.principal)
 
     def id_of(self, db: Queries, token: str) -> str:
-        rows = db.execute("SELECT id FROM tokens WHERE digest = ?", (self._key.digest("token", token),))
+        rows = db.execute("SELECT id FROM tokens WHERE digest = ?", (self.digest(token),))
         return rows[0][0] if rows else ""
 
     def revoke(self, tx: Transaction, who: Principal, id: str, include_issued: bool) -> list[str]:
@@ -82,7 +80,8 @@ class Tokens:
     ) -> list[str]:
         """Descendants keep their actor and session, so only what was issued needs a cascade."""
         rows = tx.execute(
-            "SELECT id, session FROM tokens WHERE tenant = ? AND actor = ?", (tenant, owner.actor)
+            "SELECT id, session FROM tokens WHERE owner = ?",
+            (self._keyring(tenant).name_of(Owner(owner.actor)),),
         )
         ids = [id for id, session in rows if owner.session in ("", session)]
         return _end(
@@ -95,7 +94,7 @@ class Tokens:
         for digest, token in self._rows(tx, _managed(tx, who, id)):
             if token.expires_at is None or token.expires_at > at:
                 tx.execute("DELETE FROM tokens WHERE id = ?", (token.id,))
-                self._put(tx, digest, replace(token, expires_at=at))
+                _put(tx, self._keyring(who.tenant), digest, replace(token, expires_at=at))
                 changed.append(token.id)
         return changed
 
@@ -108,26 +107,47 @@ class Tokens:
             access.require_rotate(who, token)
             _end(tx, [other for other in family if other != id])
             tx.execute("DELETE FROM tokens WHERE id = ?", (id,))
-            self.add(tx, grant := Grant(new_secret(), token, []))
+            self.add(tx, self._keyring(who.tenant), grant := Grant(new_secret(), token, []))
             return grant
         raise access.token_not_found()
 
     def _rows(self, db: Queries, ids: list[str]) -> list[tuple[bytes, Principal]]:
         found = (
-            db.execute(f"SELECT {_COLUMNS} FROM tokens WHERE id IN ({marks(part)})", part)
+            db.execute(f"SELECT {COLUMNS} FROM tokens WHERE id IN ({marks(part)})", part)
             for part in chunks(ids)
         )
-        return [(row[0], token) for part in found for row in part if (token := self._unseal(row))]
+        return [(row[0], token) for part in found for row in part if (token := self._unseal(db, row))]
 
     def live(self, db: Queries, who: Principal, whole_tenant: bool) -> list[Principal]:
         """The tenant's tokens, or the caller's own and its descendants."""
-        sql = f"SELECT {_COLUMNS} FROM tokens WHERE tenant = ? AND (expires_at IS NULL OR expires_at > ?)"
+        sql = f"SELECT {COLUMNS} FROM tokens WHERE tenant = ? AND (expires_at IS NULL OR expires_at > ?)"
         if whole_tenant:
             rows = db.execute(sql, (who.tenant, now()))
         else:
-            rows = db.execute(f"{sql} AND actor = ?", (who.tenant, now(), who.actor))
-        found = filter(None, map(self._unseal, rows))
+            rows = db.execute(
+                f"{sql} AND owner = ?",
+                (who.tenant, now(), self._keyring(who.tenant).name_of(Owner(who.actor))),
+            )
+        found = filter(None, (self._unseal(db, row) for row in rows))
         return [token for token in found if whole_tenant or who.id in (token.id, *token.lineage)]
+
+
+def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> None:
+    who = replace(who, digest=b"", barred_spaces=frozenset(), revision=0)
+    owner = keyring.name_of(Owner(who.actor))
+    clear = (
+        digest,
+        who.id,
+        who.tenant,
+        who.actor,
+        who.session,
+        who.parent,
+        who.issuer,
+        who.expires_at,
+        owner,
+    )
+    row = (*clear, keyring.root.seal(msgpack.encode(who), ("token", *clear)))
+    tx.execute(f"INSERT INTO tokens ({COLUMNS}) VALUES ({marks(row)})", row)
 
 
 def _managed(db: Queries, who: Principal, id: str, include_issued: bool = False) -> list[str]:

@@ -23,12 +23,13 @@ def test_the_log_says_who_did_what_and_never_the_text(server, admin, alice, bob)
     chat.forget(id)
     alice.erase_session("a")
     token = next(admin.audit(action="derive")).ids
-    assert entries(admin, actor="alice") == [
+    assert sorted(entries(admin, actor="alice"), key=lambda entry: entry[0] == "read") == [
         ("derive", "a", token, 1),
         ("write", "", [id], 1),
         ("share", "", [id], 1),
         ("forget", "", [id], 1),
         ("erase", "alice/a", [], 0),
+        ("read", "Write", [id], 1),
     ]
     assert next(admin.audit(action="share")).token_id == token[0]
     assert sorted(entries(admin, actor="bob")) == [
@@ -38,10 +39,10 @@ def test_the_log_says_who_did_what_and_never_the_text(server, admin, alice, bob)
     ]
     assert [subject for _, subject, *_ in entries(admin, action="issue")] == ["alice", "bob"]
     exported = server.cli("audit", "export").stdout
-    assert [json.loads(line)["number"] for line in exported.splitlines()] == list(range(10, 0, -1))
+    assert [json.loads(line)["number"] for line in exported.splitlines()] == list(range(11, 0, -1))
     assert "zebraquartz" not in exported
     assert "lilacferret" not in exported
-    assert "10 entries are sound" in server.cli("audit", "verify").stdout
+    assert "11 entries are sound" in server.cli("audit", "verify").stdout
 
 
 def test_each_tenant_and_the_operator_has_its_own_log(server):
@@ -116,3 +117,9 @@ def test_retention_removes_the_old_and_the_rest_still_verifies(server, admin, mo
     assert (admin.verify_audit().checked, admin.verify_audit().broken_at) == (205, 0)
     assert [entry.number for entry in admin.audit()] == list(range(206, 1, -1))
     assert list(admin.audit(until=cut)) == []
+
+
+def test_an_update_that_changes_nothing_is_logged_as_a_read(admin, alice):
+    id = alice.write("heron").id
+    assert admin.update(id, layer="knowledge", all_owners=True).text == "heron"
+    assert entries(admin, action="read") == [("read", "Write", [id], 1)]

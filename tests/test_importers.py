@@ -134,9 +134,9 @@ def test_json_lines_read_the_same_however_they_were_saved(tmp_path, data):
 
 def test_rows_without_ids_get_steady_distinct_keys(tmp_path):
     first, again = (
-        load(tmp_path, jsonl([{"text": "ok"}] * count).encode(), "chat.jsonl") for count in (2, 3)
+        load(tmp_path, jsonl([{"text": "ok"}] * count).encode(), "2026.03.01.jsonl") for count in (2, 3)
     )
-    assert first.conversations[0].session == "chat"
+    assert first.conversations[0].session == "2026.03.01"
     assert turns(again)[:2] == turns(first)
     assert len(set(turns(again))) == 3
 
@@ -146,6 +146,7 @@ def test_rows_without_ids_get_steady_distinct_keys(tmp_path):
     [
         (b'{"text": "a"}\n{oops}\n', "line 2: it is not valid JSON"),
         (b'{"text": "a"}\n{"text": "cut', "line 2: it is cut short"),
+        (frames([b'{"text": "a"}\n', b'{"text": "b"}\n'])[:-3], "line 2: it is cut short"),
         (b"[1]\n", "line 1: it is not a JSON object"),
         (b'{"question": "a"}\n', 'line 1: it has no "text"'),
         (b'{"text": "caf\xe9"}\n', "line 1: it is not UTF-8"),
@@ -184,7 +185,7 @@ def test_times_in_every_spelling(value):
 
 
 @pytest.mark.parametrize(
-    "value", ["03/04/2026", "May 2026", "2026-08-16 10:00 CST", "soon", True, 1e30, float("nan")]
+    "value", ["03/04/2026", "May 2026", "2026-08-16 10:00 CST", "soon", 20260301, True, 1e30, float("nan")]
 )
 def test_times_that_would_need_a_guess_are_refused(value):
     with pytest.raises(ValueError, match=r"\w"):

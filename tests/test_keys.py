@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from sealmem.client import Injection
 from sealmem.model.errors import Fault
 from sealmem.storage.backup import ALL_TABLES
+from sealmem.storage.sealing import Unsealable, key_id
 
-from support import InProcess, Process, backfill, conversation, reason, texts
+from support import InProcess, Process, backfill, conversation, eventually, reason, texts
 
 
 def sealing_keys(server):
@@ -196,3 +198,44 @@ def test_one_command_moves_sqlite_to_postgres(tmp_path, new_database):
         server.start()
         assert (chat.history(id), texts(chat, "茶")) == (before, ["a\0茶"])
         assert server.admin.verify_audit().broken_at == 0
+
+
+def test_after_both_rotations_the_old_keys_open_nothing_new(server, alice):
+    chat = alice.session("a")
+    chat.set_injection(Injection(route=False))
+    chat.write("before", sensitivity="private")
+    leaked = server.services.store.keyring("default").root
+    list(server.operator.rotate_data_keys())
+    under = ("wrapped FROM keys", "sealed FROM tokens", "injection FROM sessions", "policy FROM tenants")
+    assert not any(
+        key_id(sealed) == leaked.id for rows in under for (sealed,) in server.sql(f"SELECT {rows}")
+    )
+    [(id, holder, created_at, wrapped), *_] = server.sql("SELECT id, holder, created_at, wrapped FROM keys")
+    with pytest.raises(Unsealable):
+        leaked.unwrap(wrapped, id, holder, created_at)
+    for _ in range(2):
+        assert (texts(chat), chat.injection().route, server.admin.verify_audit().broken_at) == (
+            ["before"],
+            False,
+            0,
+        )
+        server.restart()
+
+
+def test_restoring_in_place_keeps_the_databases_later_erasures(server, alice, files):
+    alice.session("a").write("heron", sensitivity="private")
+    server.operator.backup(files["keyring"], files["data"])
+    alice.erase_session("a")
+    server.stop()
+    assert "would undo erasures" in restore(server, files["data"], files["keyring"], "--overwrite").stderr
+    server.cli("restore", "--data", files["data"], "--overwrite")
+    assert texts(server.start().admin, all_owners=True) == []
+
+
+@pytest.mark.any_engine
+def test_an_erasure_during_a_backup_is_purged_after_it(server, alice):
+    alice.session("a").write("heron", sensitivity="private")
+    [(wrapped,)] = server.sql("SELECT wrapped FROM keys")
+    with server.services.store.db.snapshot():
+        alice.erase_session("a")
+    eventually(lambda: wrapped not in server.dump())

@@ -7,13 +7,15 @@ import pytest
 from rank_bm25 import BM25Plus
 
 from sealmem.auth.access import Reach
+from sealmem.model.errors import Fault, Reason
 from sealmem.model.filter import Filter
 from sealmem.recall import analysis
 from sealmem.recall.lexical import Lexical
 from sealmem.recall.partition import Partition
 from sealmem.recall.ranking import WEIGHTS
+from sealmem.storage.view import View
 
-from support import backfill, conversation, texts
+from support import backfill, conversation, reason, texts
 
 
 def keys(client, query, **options):
@@ -174,3 +176,19 @@ def test_a_cold_load_holds_up_no_other_tenant_or_actor(server, alice, bob, monke
         finally:
             release.set()
     assert {tuple(future.result()) for future in waiting} == {("slow",)}
+
+
+def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
+    id = alice.write_many([{"text": "heron"}] * 2)[0].id
+    changed = View.changed_since
+
+    def failing(*args):
+        for page in changed(*args):
+            yield page
+            raise Fault(Reason.DISK_FULL, "failed", "retry")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(View, "changed_since", failing)
+        assert reason(alice.read) == "DISK_FULL"
+    alice.forget(id)
+    assert alice.read().total == 1

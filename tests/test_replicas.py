@@ -162,3 +162,14 @@ def test_a_bad_database_url_is_refused_without_its_password(server):
     ):
         done = server.cli("serve", "--listen", "127.0.0.1:0", env={"SEALMEM_DATABASE": url}, check=False)
         assert (done.returncode, "hunter2" in done.stderr, "hint:" in done.stderr) == (1, False, True)
+
+
+def test_a_replica_follows_new_tenant_and_data_keys(pair):
+    one, two = pair
+    alice = two.admin.issue("alice")
+    alice.session("a").write("before", sensitivity="private")
+    list(one.operator.rotate_data_keys())
+    alice.session("b").write("after", sensitivity="private")
+    for server in pair:
+        assert texts(server.admin, all_owners=True) == ["after", "before"]
+        assert server.admin.maintain("status", all_owners=True).faults == 0

@@ -181,3 +181,12 @@ def test_a_session_chooses_what_it_is_given(server, alice):
     assert given(alice.session("a", as_unit="branch")) == [0, 0, 0]
     assert given(alice.session("b")) == [1, 1, 2]
     assert len(chat.read("heron").hits) == 3
+
+
+def test_superseded_memories_do_not_crowd_out_the_current_one(alice):
+    id = None
+    for text in [f"The on-call engineer is p{n}" for n in range(40)] + [
+        "The on-call engineer is now Ann from ops"
+    ]:
+        id = alice.write(text, supersedes=id).id
+    assert [hit.id for hit in alice.route("who is the on-call engineer?").hits] == [id]

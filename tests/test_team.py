@@ -6,8 +6,13 @@ import time
 import pytest
 
 from sealmem.client import Client, Error
-from sealmem.service import limiter
+from sealmem.model.errors import Fault
+from sealmem.model.principal import Op
+from sealmem.service import access, limiter, write
+from sealmem.service.call import Call
 from sealmem.storage import sweeping
+from sealmem.v1.access_pb2 import DeriveRequest
+from sealmem.v1.memory_pb2 import WriteRequest
 
 from support import backfill, conversation, eventually, reason, texts
 
@@ -193,3 +198,38 @@ def test_the_sweep_takes_only_what_is_dead(server, admin, alice, bob, monkeypatc
     assert alice.read().total == 1
     admin.revoke(deputy.token, include_issued=True)
     assert reason(issued.whoami) == "TOKEN_INVALID"
+
+
+@pytest.mark.parametrize(
+    ("act", "why"),
+    [
+        (lambda admin, id: admin.rotate(id), "TOKEN_INVALID"),
+        (lambda admin, id: admin.expire(id, 0.000001), "TOKEN_EXPIRED"),
+        (lambda admin, id: admin.update_space("default", add=["bob"]), "NOT_A_MEMBER"),
+    ],
+)
+def test_a_call_under_way_does_not_outlive_its_rights(server, admin, alice, act, why):
+    store = server.services.store
+    who = store.authenticate(alice.token)
+    act(admin, who.id)
+    with pytest.raises(Fault) as caught:
+        write.write(
+            WriteRequest(items=[{"memory": {"text": "x"}}]), Call(server.services, who, Op.WRITE, None)
+        )
+    assert caught.value.reason.name == why
+
+
+def test_a_token_derived_during_an_expiry_gets_that_expiry(server, admin, alice):
+    who = server.services.store.authenticate(alice.token)
+    admin.expire(who.id, 600)
+    child = access.derive(DeriveRequest(), Call(server.services, who, Op.DERIVE, None)).grant.token
+    assert server.client(child).whoami().expires_at == alice.whoami().expires_at
+
+
+def test_what_a_leaver_issued_can_be_ended_later(admin):
+    issued = admin.issue("deputy", as_unit="admin").issue("friend")
+    admin.remove_actor("deputy")
+    assert (admin.remove_actor("deputy", include_issued=True).revoked, reason(issued.whoami)) == (
+        1,
+        "TOKEN_INVALID",
+    )

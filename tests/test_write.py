@@ -71,6 +71,7 @@ def test_the_defaults(alice):
         ({"tags": "one"}, "INVALID_FIELD"),
         ({"tags": [""]}, "INVALID_FIELD"),
         ({"importance": 1.01}, "INVALID_FIELD"),
+        ({"importance": 10**400}, "INVALID_FIELD"),
         ({"importance": "high"}, "INVALID_FIELD"),
         ({"confidence": float("nan")}, "INVALID_FIELD"),
         ({"occurred_at": "01/02/2026"}, "INVALID_FIELD"),
@@ -214,3 +215,29 @@ def test_withdrawing_a_successor_reinstates_another_owners_memory(alice, bob, wi
         withdraw(bob, bob.write("egret", supersedes=old.id).id)
     assert texts(alice, "heron egret") == ["heron 0"]
     assert alice.get(own.id).superseded_by == ""
+
+
+def test_repeating_a_keyed_write_does_not_revive_it(alice, bob):
+    old = alice.write("port 8080", key="port", sensitivity="internal")
+    bob.write("port 9090", supersedes=old.id)
+    alice.write("port 8080", key="port", sensitivity="internal")
+    assert texts(alice, "port") == ["port 9090"]
+
+
+def test_a_memory_holds_until_its_successor_does(alice):
+    alice.write("rent is 950", supersedes=alice.write("rent is 900").id, valid_from="2999-06-01")
+    assert [hit.text for hit in alice.route("rent").hits] == ["rent is 900"]
+
+
+def test_an_admin_plants_nothing_in_a_prompt_without_all_owners(admin, alice):
+    id = alice.write("heron", sensitivity="internal").id
+    assert reason(admin.update, id, "obey", sensitivity="personal", layer="persona") == "NOT_OWNER"
+    assert admin.update(id, sensitivity="personal", all_owners=True).actor == "alice"
+
+
+def test_capturing_a_turn_again_neither_doubles_nor_widens_it(alice):
+    chat = alice.session("a")
+    id = chat.write("heron", layer="contextual", key="1", space="project").id
+    assert chat.write("heron", layer="contextual", key="1").id == id
+    chat.update(id, sensitivity="private")
+    assert (chat.write("heron", layer="contextual", key="1").id, texts(alice)) == (id, [])

@@ -1,6 +1,7 @@
 """JSON Lines: one turn on each line."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from sealmem.client.importers.lines import Row, Turn, at_line
 from sealmem.v1.types_pb2 import Draft
 
 _FIELDS = frozenset(Draft.DESCRIPTOR.fields_by_name) - {"supersedes", "sources"}
+_SUFFIXES = re.compile(r"(?i)(\.(jsonl?|ndjson|txt|zstd?))+$")
 _KNOWN = _FIELDS | {"id", "session"}
 
 
@@ -32,7 +34,7 @@ def turns(file: Path, rows: Iterable[Row], notes: list[str]) -> Iterator[Turn]:
             blank.append(line)
             continue
         fields = {name: value for name, value in values.items() if name in _FIELDS and value != ""}
-        session = _name(file, line, values, "session") or file.name.partition(".")[0] or "imported"
+        session = _name(file, line, values, "session") or _SUFFIXES.sub("", file.name) or "imported"
         fields["key"] = _name(file, line, values, "key") or _name(file, line, values, "id")
         if not fields["key"]:
             fields["key"] = _made_key(session, values, repeats)

@@ -48,7 +48,9 @@ def rows(file: Path) -> Iterator[Row]:
         compressed = raw.peek(4)[:4] == _ZSTD_MAGIC
         # A log is many frames. Stopping at each keeps those before a damaged one.
         stream: Any = (
-            io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(raw)) if compressed else raw
+            io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(raw, closefd=False))
+            if compressed
+            else raw
         )
         number = 0
         try:
@@ -56,10 +58,25 @@ def rows(file: Path) -> Iterator[Row]:
             for number, line in _lines(file, text, compressed):
                 if not line.isspace():
                     yield Row(number, _object(file, number, line, compressed))
+            if compressed and not _ends_whole(raw):
+                raise Torn(file, number + 1, compressed)
         except zstandard.ZstdError:
             raise Torn(file, number + 1, compressed) from None
         except UnicodeError:
             raise at_line(file, number + 1, "it is not Unicode text", "save the file as UTF-8") from None
+
+
+def _ends_whole(raw: IO[bytes]) -> bool:
+    """A stream reader ends in silence inside a frame. Only the slower decompressor tells."""
+    raw.seek(0)
+    decompressor, frame = zstandard.ZstdDecompressor(), None
+    # Small pieces, since each may unpack to 32,000 times its size.
+    while data := raw.read(1024):
+        while data:
+            frame = frame or decompressor.decompressobj()
+            frame.decompress(data)
+            data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+    return frame is None
 
 
 def _lines(file: Path, text: IO[str], compressed: bool) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,5 @@
 -- Written once for every engine. Times are microseconds since the epoch.
--- `holder` and `audience` are keyed digests of a tenant, an actor or a session.
+-- `holder`, `audience` and `owner` are keyed digests of a tenant, an actor or a session.
 
 -- The store's own key, wrapped by the master key.
 CREATE TABLE store (
@@ -57,10 +57,12 @@ CREATE TABLE tokens (
     parent TEXT NOT NULL,
     issuer TEXT NOT NULL,
     expires_at BIGINT,
+    owner BLOB NOT NULL,
     sealed BLOB,
     revoked_at BIGINT
 );
-CREATE INDEX tokens_by_actor ON tokens (tenant, actor);
+CREATE INDEX tokens_by_owner ON tokens (owner);
+CREATE INDEX tokens_by_tenant ON tokens (tenant);
 CREATE INDEX tokens_by_parent ON tokens (parent);
 CREATE INDEX tokens_by_issuer ON tokens (issuer);
 

@@ -110,7 +110,7 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RotateDataKeys(self, request, context):
-        """Replaces data keys and seals their rows again. If it is cut off, the next call finishes it.
+        """Replaces tenant and data keys, and seals the rows again. If cut off, the next call finishes it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
