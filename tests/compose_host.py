@@ -9,14 +9,14 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dsh_driver import INSTALL
 from support import ROOT, need
 
 
-def resolve(file, variables):
+def resolve(file, variables, *overrides):
     """The compose file as Compose itself understands it."""
-    program = need(shutil.which("docker-compose", path=ROOT / "build/compose/bin"), f"Compose {INSTALL}")
-    command = [program, "--file", file, "config", "--format", "json"]
+    found = shutil.which("docker-compose", path=ROOT / "build/compose/bin")
+    files = (f"--file={path}" for path in (file, *overrides))
+    command = [need(found, "Compose (run .ci/install-dsh)"), *files, "config", "--format", "json"]
     return subprocess.run(command, env=variables, capture_output=True, text=True)
 
 
@@ -41,32 +41,58 @@ class Stage:
 
     @property
     def environment(self):
-        return dict(pair.split("=", 1) for line in self.lines["ENV"] for pair in shlex.split(line))
+        lines = self.lines.get("ENV", ())
+        return dict(pair.split("=", 1) for line in lines for pair in shlex.split(line))
+
+
+def readdress(text, addresses):
+    for old, new in addresses.items():
+        text = text.replace(old, new)
+    return text
 
 
 class Container:
-    """Absolute paths in the service's command and environment are moved below its root."""
+    """Absolute paths in the service's command and environment are moved below its root.
 
-    def __init__(self, project, name, folder, programs):
+    `addresses` maps places, there and in the single files that the image copies, to local ones.
+    """
+
+    def __init__(self, project, name, folder, programs, addresses=None):
+        self.addresses = addresses or {}
         self.service, self.root = project["services"][name], folder / name
         self.stage = Stage.of(self.service["build"])
         self.log = folder / f"{name}.log"
-        for mount in sorted(self.service["volumes"], key=lambda mount: mount["target"]):
+        for mount in sorted(self.service.get("volumes", ()), key=lambda mount: mount["target"]):
             (volume := folder / "v" / mount["source"]).mkdir(parents=True, exist_ok=True)
             self._link(mount["target"], volume)
-        for secret in self.service.get("secrets", ()):
-            self._link(secret["target"], project["secrets"][secret["source"]]["file"])
+        for kind in ("secrets", "configs"):
+            for file in self.service.get(kind, ()):
+                self._link(file["target"], project[kind][file["source"]]["file"])
+        for target in self.service.get("tmpfs", ()):
+            Path(self.local(target)).mkdir(parents=True)
         for line in self.stage.lines["COPY"]:
             if not line.startswith("--from"):
-                source, target = line.split()
-                shutil.copytree(Path(self.service["build"]["context"], source), self.local(target))
-        variables = self.stage.environment | self.service["environment"]
+                self._copy(*line.split())
+        variables = {"TMPDIR": "/"} | self.stage.environment | self.service.get("environment", {})
         self.env = {name: self.local(value) for name, value in variables.items() if value is not None}
-        self.env |= {"PATH": os.pathsep.join([*map(str, programs), os.defpath]), "TMPDIR": str(self.root)}
+        self.env["PATH"] = os.pathsep.join([*map(str, programs), os.defpath])
+        # Compose prints a literal dollar sign as two.
+        own = [word.replace("$$", "$") for word in self.service["entrypoint"] or ()]
+        self.entrypoint = own or self.stage.words("ENTRYPOINT")
+        self.command = self.service["command"] or ([] if own else self.stage.words("CMD"))
         self.process = None
 
     def local(self, value):
+        value = readdress(value, self.addresses)
         return re.sub(r"^(unix:)?/", lambda match: f"{match[0][:-1]}{self.root}/", value)
+
+    def _copy(self, source, target):
+        source, target = Path(self.service["build"]["context"], source), Path(self.local(target))
+        if source.is_dir():
+            shutil.copytree(source, target)
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(readdress(source.read_text(), self.addresses))
 
     def _link(self, target, source):
         link = Path(self.local(target))
@@ -78,7 +104,7 @@ class Container:
         return {"args": [self.local(word) for word in words], "env": self.env, "cwd": directory}
 
     def up(self):
-        words = self.stage.words("ENTRYPOINT") + (self.service["command"] or self.stage.words("CMD"))
+        words = self.entrypoint + self.command
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(**self._options(words), stdout=log, stderr=log)
 
@@ -86,7 +112,7 @@ class Container:
         return subprocess.run(**self._options(words), capture_output=True, text=True, timeout=90)
 
     def run(self, *command):
-        return self.exec(*self.stage.words("ENTRYPOINT"), *command)
+        return self.exec(*self.entrypoint, *command)
 
     def healthy(self):
         return self.exec(*self.stage.words("HEALTHCHECK")).returncode == 0

@@ -1,0 +1,97 @@
+# sealmem for a team: a TLS proxy, two replicas and PostgreSQL. docs/team.md has the steps.
+name: sealmem-team
+
+x-confined: &confined
+  init: true
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # A replica gives its calls ten seconds to end, and then its jobs as long.
+  stop_grace_period: 30s
+  logging: { driver: local }
+
+x-replica: &replica
+  <<: *confined
+  build:
+    context: ../..
+    dockerfile: deploy/Dockerfile
+    target: sealmem
+    args: { EXTRAS: "[postgres]" }
+  # Not PGPASSFILE: libpq ignores one that others can read, and a secret keeps its host's owner and mode.
+  entrypoint: [sh, -c, 'PGPASSWORD=$$(cat "$$DATABASE_PASSWORD_FILE") exec sealmem "$$@"', sealmem]
+  command: [serve]
+  environment:
+    DATABASE_PASSWORD_FILE: /run/secrets/database_password
+    SEALMEM_DATABASE: postgresql://sealmem@database:5432/sealmem
+    SEALMEM_MASTER_KEY_FILE: /run/secrets/master_key
+    SEALMEM_LISTEN: 0.0.0.0:7707
+    # TLS ends at the proxy.
+    SEALMEM_INSECURE: "true"
+    SEALMEM_LOG_FORMAT: json
+    # A backup's working copy is as large as the database, so it goes on the volume and not in memory.
+    TMPDIR: /var/lib/sealmem
+  secrets: [master_key, database_password]
+  networks: [calls, storage]
+
+services:
+  proxy:
+    <<: *confined
+    build: { context: proxy, target: proxy }
+    depends_on:
+      replica-1: { condition: service_healthy }
+      replica-2: { condition: service_healthy }
+    secrets:
+      - { source: tls_cert, target: /etc/nginx/tls/server.crt }
+      - { source: tls_key, target: /etc/nginx/tls/server.key }
+    tmpfs: [/tmp]
+    networks: [outside, calls]
+    ports: ["${PUBLISH:-7443}:7443"]
+
+  # It starts first, so it founds the store and its volume gets the first tokens.
+  replica-1:
+    <<: *replica
+    depends_on:
+      database: { condition: service_healthy }
+    volumes: ["replica-1:/var/lib/sealmem"]
+
+  replica-2:
+    <<: *replica
+    depends_on:
+      replica-1: { condition: service_healthy }
+    volumes: ["replica-2:/var/lib/sealmem"]
+
+  database:
+    <<: *confined
+    image: postgres:15-bookworm
+    user: postgres
+    environment:
+      POSTGRES_USER: sealmem
+      POSTGRES_DB: sealmem
+      POSTGRES_PASSWORD_FILE: /run/secrets/database_password
+    secrets: [database_password]
+    healthcheck:
+      # Over TCP: while the image sets itself up, a temporary server answers on the socket.
+      test: [CMD, pg_isready, --quiet, "--dbname=postgresql://sealmem@127.0.0.1:5432/sealmem"]
+      interval: 5s
+      start_period: 60s
+    networks: [storage]
+    shm_size: 256m
+    tmpfs: [/tmp, "/var/run/postgresql:mode=1777"]
+    volumes: ["database:/var/lib/postgresql/data"]
+
+networks:
+  outside:
+  calls: { internal: true }
+  storage: { internal: true }
+
+secrets:
+  database_password: { file: "${SECRETS:-./secrets}/database.password" }
+  master_key: { file: "${SECRETS:-./secrets}/master.key" }
+  tls_cert: { file: "${SECRETS:-./secrets}/tls.crt" }
+  tls_key: { file: "${SECRETS:-./secrets}/tls.key" }
+
+volumes:
+  database:
+  replica-1:
+  replica-2:
