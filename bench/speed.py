@@ -93,6 +93,11 @@ def main() -> None:
         medians = calls(server, queries)
         show("Backfill, for each row", 1000 * load / args.size, "ms", medians["echo"], "echo")
         show("resident memory", server.megabytes(), "MB")
+        show(
+            "sealed bytes, for each memory",
+            (stored := server.operator.tenants()[0]).bytes / stored.memories,
+            "B",
+        )
         server.stop()
         start = time.perf_counter()
         plain = baseline.PlainBm25(texts)

@@ -85,7 +85,9 @@ def serve(
         # Keeps the collector from walking the imports, and an index that is loading, again and again.
         gc.freeze()
         gc.set_threshold(50_000)
-        log.info("listening on %s; the admin's token is in %s", server.address, settings.home / "token")
+        log.info("listening on %s", server.address)
+        if (home / "token").exists():
+            log.info("the admin's token is in %s", home / "token")
         # A signal may land on any thread, and its handler runs only once this one wakes.
         while not signals:
             time.sleep(0.1)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
@@ -38,16 +39,21 @@ def invalid(message: str, hint: str) -> Error:
 
 
 def from_rpc(failure: Any, address: str) -> Error:
-    code, text, status = failure.code(), failure.details() or "", rpc_status.from_call(failure)
-    info = error_details_pb2.ErrorInfo()
-    if status and any(detail.Unpack(info) for detail in status.details):
+    code, text = failure.code(), failure.details() or ""
+    try:
+        details = getattr(rpc_status.from_call(failure), "details", ())
+    except (ValueError, DecodeError):
+        # A proxy replaced the status, and left the details of another.
+        details = ()
+    info, retry = error_details_pb2.ErrorInfo(), error_details_pb2.RetryInfo()
+    if any(detail.Unpack(info) for detail in details):
         hint = info.metadata["hint"]
-        error, retry = (
-            Error(code, info.reason, text.removesuffix(f"; {hint}"), hint),
-            error_details_pb2.RetryInfo(),
-        )
-        if any(detail.Unpack(retry) for detail in status.details):
+        error = Error(code, info.reason, text.removesuffix(f"; {hint}"), hint)
+        if any(detail.Unpack(retry) for detail in details):
             error.retry_seconds = retry.retry_delay.ToTimedelta().total_seconds()
         return error
+    if code is grpc.StatusCode.INTERNAL and "RST_STREAM" in text:
+        # How a proxy tells that the replica behind it went away.
+        code = grpc.StatusCode.UNAVAILABLE
     message = f"no answer from {address} ({text})" if code is grpc.StatusCode.UNAVAILABLE else text
     return Error(code, code.name, message, _HINTS.get(code, "see the server's log"))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason, invalid
 from sealmem.model.event import Action, event
-from sealmem.service import master_key, wire
+from sealmem.service import home, master_key, wire
 from sealmem.service.call import Call
 from sealmem.service.pages import Pages
 from sealmem.storage import backup as backups
@@ -75,11 +75,13 @@ def backup(request: pb.BackupRequest, call: Call) -> Iterator[pb.BackupResponse]
         ledger.note(event(call.who, Action.BACKUP, " ".join(kinds)))
     call.services.auditor.flush()
     try:
-        with tempfile.TemporaryDirectory(prefix="sealmem-backup-") as folder:
+        with tempfile.TemporaryDirectory(
+            prefix=home.BACKUP_PREFIX, dir=call.services.settings.home
+        ) as folder:
             for kind, path in backups.take(store, Path(folder), kinds):
                 with path.open("rb") as file:
                     while content := file.read(limits.MIB):
                         yield pb.BackupResponse(file=kind, content=content)
     except OSError as error:
         what = f"the server cannot write its working copy ({error.strerror})"
-        raise Fault(Reason.DISK_FULL, what, "give it a TMPDIR with room for the database") from None
+        raise Fault(Reason.DISK_FULL, what, "make room in its home for a copy of the database") from None

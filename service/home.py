@@ -1,5 +1,6 @@
 """The server's folder: its store, its first tokens and its address."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from sealmem.storage.store import DEFAULT_QUOTA, Store
 
 # The agent's token has a folder of its own, which is all that a sidecar's neighbour mounts.
 TOKEN_FILES = {"operator": "operator-token", "agent": "agent/token", "admin": "token"}
+BACKUP_PREFIX = ".backup-under-way-"
 ADDRESS_FILES = ("agent/address", "address")
 
 
@@ -35,6 +37,9 @@ def open_store(settings: Settings) -> Store:
         quota = Quota(settings.quota_memories, settings.quota_megabytes * limits.MIB).over(DEFAULT_QUOTA)
         store = Store(db, master_key.masters(settings), quota)
         _publish(home)
+        # A backup that was cut off left a copy of keys, which a later erasure would not reach.
+        for folder in home.glob(f"{BACKUP_PREFIX}*"):
+            shutil.rmtree(folder, ignore_errors=True)
     except BaseException:
         db.close()
         raise

@@ -81,19 +81,23 @@ def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages:
     if math.isnan(request.min_score):
         raise invalid("min_score is not a number", "give a number, or 0 for none")
     zone, end = wire.zone(request.time_zone), pages.offset + pages.size
-    result = searching.run(call, view, request.query, filter, zone, end + 1, request.explain)
-    found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
-    memories = searching.fetch(view, [one.id for one in found[pages.offset : end]])
-    reply, room, at = ReadResponse(expired=result.expired, semantic=result.semantic), searching.Room(), now()
-    for number, one in enumerate(found[pages.offset :], pages.offset):
-        memory = memories.get(one.id)
-        if number == end or (memory and not room.take(memory)):
-            reply.next_page_token = pages.token(number)
-            break
-        if memory:
-            searching.set_hit(
-                reply.hits.add(), memory, one, excerpt(memory.text, one.passage, result.terms), at
-            )
+    with searching.run(call, view, request.query, filter, zone, end + 1, request.explain) as result:
+        found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
+        memories = searching.fetch(view, [one.id for one in found[pages.offset : end]])
+        reply, room, at = (
+            ReadResponse(expired=result.expired, semantic=result.semantic),
+            searching.Room(),
+            now(),
+        )
+        for number, one in enumerate(found[pages.offset :], pages.offset):
+            memory = memories.get(one.id)
+            if number == end or (memory and not room.take(memory)):
+                reply.next_page_token = pages.token(number)
+                break
+            if memory:
+                searching.set_hit(
+                    reply.hits.add(), memory, one, excerpt(memory.text, one.passage, result.terms), at
+                )
     return reply
 
 

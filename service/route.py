@@ -40,20 +40,22 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     if not reply.needed:
         return reply
     count = max(2 * limit, _FEWEST_CANDIDATES)
-    result = searching.run(call, view, request.prompt, filter, zone, count, request.explain, judge=True)
-    memories = searching.fetch(view, [one.id for one in result.found])
-    packer = _Packer(
-        reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
-    )
-    enough, prompt_terms, at = verdicts.enough_coverage(result.found), frozenset(result.terms), now()
-    for one in result.found:
-        if memory := memories.get(one.id):
-            verdict = verdicts.rule(memory, one, enough, prompt_terms, at)
-            decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
-            reply.verdicts.add(
-                id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
-            )
-    reply.context, reply.semantic = packer.block.text(), result.semantic
+    with searching.run(
+        call, view, request.prompt, filter, zone, count, request.explain, judge=True
+    ) as result:
+        memories = searching.fetch(view, [one.id for one in result.found])
+        packer = _Packer(
+            reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
+        )
+        enough, prompt_terms, at = verdicts.enough_coverage(result.found), frozenset(result.terms), now()
+        for one in result.found:
+            if memory := memories.get(one.id):
+                verdict = verdicts.rule(memory, one, enough, prompt_terms, at)
+                decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
+                reply.verdicts.add(
+                    id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
+                )
+        reply.context, reply.semantic = packer.block.text(), result.semantic
     return reply
 
 

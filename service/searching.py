@@ -1,5 +1,7 @@
 """The search that Read and Route share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ class Searched(NamedTuple):
     semantic: pb.Semantic
 
 
+@contextmanager
 def run(
     call: Call,
     view: View,
@@ -30,7 +33,8 @@ def run(
     count: int,
     explain: bool,
     judge: bool = False,
-) -> Searched:
+) -> Iterator[Searched]:
+    """Build the reply inside: searches that queue here do not fight over the interpreter, which is faster."""
     semantic, model, meaning = pb.SEMANTIC_OFF, None, None
     if embedding := call.services.embedding:
         # The index is not held while the model runs.
@@ -45,7 +49,7 @@ def run(
             # Those that have ended get a verdict too, but take no place from those that hold.
             lapsed = search.search([s.with_lapsed() for s in selections], parsed, count, explain, judge).found
             found = sorted(({one.id: one for one in (*lapsed, *found)}).values(), reverse=True)
-        return Searched(found, expired, parsed.terms, semantic)
+        yield Searched(found, expired, parsed.terms, semantic)
 
 
 def fetch(view: View, ids: list[str]) -> dict[str, Memory]:

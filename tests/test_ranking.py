@@ -41,6 +41,24 @@ def test_the_lexical_score_is_bm25plus_over_what_the_caller_reads(server, alice,
     assert expected.min() > 0
 
 
+def test_an_index_that_kept_up_ranks_as_a_new_one_does(alice):
+    backfill(
+        alice, *(conversation(f"s{s}", *(f"heron w{n % (s + 2)}" for n in range(300))) for s in range(4))
+    )
+
+    def ranked():
+        return [(hit.id, hit.score) for hit in alice.read("heron w1", limit=50).hits]
+
+    for change in (
+        lambda id: alice.forget(id),
+        lambda _: backfill(alice, conversation("new", "heron heron")),
+    ):
+        change(ranked()[0][0])
+        kept_up = ranked()
+        alice.maintain("reindex", apply=True)
+        assert ranked() == kept_up
+
+
 def test_explain_adds_up_to_the_score(alice):
     backfill(alice, conversation("a", "where is the heron?", "by the lake", author="Ann"))
     for hit in alice.read("Ann's heron", explain=True).hits:

@@ -29,8 +29,6 @@ x-replica: &replica
     # TLS ends at the proxy.
     SEALMEM_INSECURE: "true"
     SEALMEM_LOG_FORMAT: json
-    # A backup's working copy is as large as the database, so it goes on the volume and not in memory.
-    TMPDIR: /var/lib/sealmem
   secrets: [master_key, database_password]
   networks: [calls, storage]
 
