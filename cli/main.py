@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors are printed."""
 
+import io
 import json
 import os
 import sys
@@ -52,6 +53,9 @@ def _root(
 
 def main() -> None:
     os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that is not UTF-8 gets escapes, rather than a traceback.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Error as error:

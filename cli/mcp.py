@@ -49,7 +49,7 @@ def mcp(
         from sealmem.gateway.mcp.http import serve_http
     except ImportError as error:
         what = f"MCP needs the mcp extra ({error})"
-        raise Fault(Reason.CANNOT_START, what, "install it with: pip install 'sealmem[mcp]'") from None
+        raise Fault(Reason.CANNOT_START, what, "install it with: pip install '.[mcp]'") from None
 
     server.start_logging()
     upstream = callers.Upstream(home, address, timeout)

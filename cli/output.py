@@ -36,7 +36,7 @@ def note(text: str) -> None:
 
 
 def as_json(value: Any) -> None:
-    say(json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2))
+    say(json.dumps(msgspec.to_builtins(value), ensure_ascii=sys.stdout.encoding != "utf-8", indent=2))
 
 
 def _cell(value: Any) -> str:

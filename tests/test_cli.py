@@ -61,6 +61,13 @@ def test_stored_text_never_drives_the_terminal(server):
     assert json.loads(shown)["hits"][0]["text"] == text
 
 
+def test_an_ascii_terminal_gets_escapes(server):
+    server.admin.write("café 茶")
+    plain = {"PYTHONIOENCODING": "ascii"}
+    assert "caf\\xe9 \\u8336" in server.cli("list", env=plain).stdout
+    assert json.loads(server.cli("list", "--json", env=plain).stdout)["hits"][0]["text"] == "café 茶"
+
+
 def test_every_narrowing_field_has_an_option(server):
     values = {Kind.LEVEL: "public", Kind.FLAG: False, Kind.NAMES: ["derive", "read"]}
     words = {Kind.LEVEL: ["public"], Kind.FLAG: [], Kind.NAMES: ["read, derive"]}

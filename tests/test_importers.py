@@ -122,7 +122,10 @@ def jsonl(rows):
         zstandard.compress(jsonl(ROWS).encode()),
         jsonl([{name.title(): value for name, value in row.items()} for row in ROWS]).encode(),
         jsonl(
-            [ROWS[0] | {"occurred_at": START, "extra": 1}, ROWS[1] | {"author": None, "occurred_at": ""}]
+            [
+                ROWS[0] | {"occurred_at": START, "role": " User", "extra": 1},
+                ROWS[1] | {"author": None, "occurred_at": ""},
+            ]
         ).encode(),
     ],
 )

@@ -524,4 +524,4 @@ def test_without_the_extra_the_error_says_how_to_install_it():
     script = "import sys; sys.modules['mcp'] = None; from sealmem.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "mcp"], input="", capture_output=True, text=True)
     assert done.returncode == 1
-    assert done.stderr.endswith("hint: install it with: pip install 'sealmem[mcp]'\n")
+    assert done.stderr.endswith("hint: install it with: pip install '.[mcp]'\n")

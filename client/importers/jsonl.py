@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,6 +35,9 @@ def turns(file: Path, rows: Iterable[Row], notes: list[str]) -> Iterator[Turn]:
             blank.append(line)
             continue
         fields = {name: value for name, value in values.items() if name in _FIELDS and value != ""}
+        if isinstance(role := fields.get("role"), str):
+            # Ranking knows the assistant by this word.
+            fields["role"] = unicodedata.normalize("NFKC", role).strip(" .").lower()
         session = _name(file, line, values, "session") or _SUFFIXES.sub("", file.name) or "imported"
         fields["key"] = _name(file, line, values, "key") or _name(file, line, values, "id")
         if not fields["key"]:
