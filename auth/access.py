@@ -6,6 +6,7 @@ from sealmem.auth.narrowing import allowed, covers
 from sealmem.model.errors import Fault, Reason, quote
 from sealmem.model.memory import (
     CURATED_LAYERS,
+    NO_SESSION,
     STANDING_LAYERS,
     TURN_LAYER,
     Label,
@@ -150,6 +151,20 @@ def require_label(who: Principal, label: Label) -> None:
         require_admin(who, f'sharing the layer "{label.layer}", which enters everyone\'s prompt,')
 
 
+def require_new(reach: Reach, label: Label) -> None:
+    """The caller may add a memory under this label, whose owner is the caller or, for an import, nobody."""
+    who = reach.principal
+    require_label(who, label)
+    if label.session == NO_SESSION:
+        if not (reach.all_owners and label.session_bound):
+            what = "only a private or secret memory can be without an owner, and it is then for admins alone"
+            raise Fault(Reason.NOT_OWNER, what, "import it as an admin, with all_owners (--all-owners)")
+    elif label.session != who.session:
+        raise PermissionError("a new memory's session must be the caller's")
+    if label.actor != who.actor:
+        raise PermissionError("a new memory's owner must be the caller")
+
+
 def require_owner(who: Principal, memory: Memory) -> None:
     """The caller may change or forget this memory, which it can read."""
     require_can_write(who)
@@ -206,7 +221,7 @@ def may_enter(who: Principal, session: str) -> bool:
         require_transcript(who, session)
     except Fault:
         return False
-    return True
+    return session != NO_SESSION
 
 
 def may_echo(who: Principal, label: Label) -> bool:
@@ -230,6 +245,13 @@ def require_unlimited(who: Principal, what: str) -> None:
             raise Fault(reason, f"{what} reaches memories that this token may not read", hint)
 
 
+def require_whole_actor(who: Principal, what: str) -> None:
+    require_unlimited(who, what)
+    if who.session or who.rights.sessions_read is not None or not _within(who.rights.ops_allow, Op.SESSION):
+        hint = "use an unbound token that may open any session"
+        raise Fault(Reason.SESSION_DENIED, f"{what} reaches all of the actor's sessions", hint)
+
+
 def require_erase(reach: Reach, owner: Owner) -> None:
     who = reach.principal
     require(who, Op.FORGET)
@@ -241,9 +263,8 @@ def require_erase(reach: Reach, owner: Owner) -> None:
         raise Fault(Reason.NOT_OWNER, "this would erase another person's memories", hint)
     elif owner.session:
         require_session(who, owner.session)
-    elif who.session or who.rights.sessions_read is not None or not _within(who.rights.ops_allow, Op.SESSION):
-        hint = "use an unbound token that may open any session"
-        raise Fault(Reason.SESSION_DENIED, "erasing an actor erases all their sessions", hint)
+    else:
+        require_whole_actor(who, "erasing an actor")
 
 
 def require_revoke(who: Principal, descendant: bool, include_issued: bool) -> None:

@@ -49,7 +49,7 @@ def write(
 ) -> None:
     """Store a memory, or change one."""
     given = locals() | {"tags": tag, "sources": source, "text": _stdin() if text == "-" else text}
-    item: Any = {name: given[name] for name in Item.__annotations__ if given[name] is not None}
+    item: Any = {name: given[name] for name in Item.__annotations__ if given.get(name) is not None}
     [memory] = to.client().write_many([item], all_owners=all_owners, request_id=request_id)
     if to.json:
         return output.as_json(memory)

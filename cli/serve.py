@@ -51,8 +51,13 @@ def serve(
     send_private: Annotated[
         bool, _setting("send-private", "Let remote models see private memories.")
     ] = False,
-    chat_url: Annotated[str, _setting("chat-url", "An OpenAI-compatible URL, for Route's judge.")] = "",
+    chat_url: Annotated[str, _setting("chat-url", "An OpenAI-compatible URL, to compile and judge.")] = "",
     chat_model: Annotated[str, _setting("chat-model", "The chat model's name.")] = "",
+    chat_seconds: Annotated[float, _setting("chat-seconds", "How long compile waits for it.", 1)] = 60,
+    upkeep: Annotated[
+        str, _setting("upkeep", "Apply these by schedule, of: compile,merge,scrub,calibrate.")
+    ] = "",
+    turn_days: Annotated[int, _setting("turn-days", "Scrub removes older turns. 0 is never.", 0)] = 0,
     audit_days: Annotated[
         int, _setting("audit-days", "How long audit entries stay. 0 is for ever.", 0)
     ] = 365,

@@ -34,6 +34,18 @@ class Fields(TypedDict, total=False):
     sources: Sequence[str] | None
 
 
+class Carried(TypedDict, total=False):
+    """What an imported memory brings from another store."""
+
+    created_at: When | None
+    updated_at: When | None
+    version: int | None
+    seen: int | None
+    unowned: bool
+    compiled: bool
+    superseded_at: When | None
+
+
 class Item(Fields, total=False):
     """One change in a batch."""
 
@@ -41,6 +53,7 @@ class Item(Fields, total=False):
     id: str
     version: int
     dedupe: bool
+    carried: Carried
 
 
 class Filter(TypedDict, total=False):
@@ -65,6 +78,7 @@ class ReadOptions(Filter, total=False):
     all_owners: bool
     explain: bool
     time_zone: str
+    as_of: When | None
 
 
 class RouteOptions(TypedDict, total=False):
@@ -73,6 +87,7 @@ class RouteOptions(TypedDict, total=False):
     budget_bytes: int | None
     exclude_ids: Sequence[str] | None
     exclude_own_turns: bool
+    include_mood: bool
     gate: Literal["off", "smart", "judge"] | str | None
     explain: bool
     time_zone: str
@@ -87,6 +102,15 @@ class ResumeOptions(TypedDict, total=False):
     sessions: Sequence[str] | None
     strict: bool
     time_zone: str
+
+
+class MaintainOptions(TypedDict, total=False):
+    apply: bool
+    all_owners: bool
+    all_sessions: bool
+    plan: str | None
+    ids: Sequence[str] | None
+    run: str | None
 
 
 class Narrowing(TypedDict, total=False):
@@ -138,6 +162,10 @@ class Memory(Struct, frozen=True, kw_only=True):
     updated_at: datetime | None = None
     state: str = ""
     protected: bool = False
+    compiled: bool = False
+    confirmed: int = 0
+    refuted: int = 0
+    superseded_at: datetime | None = None
 
 
 class Written(Memory, frozen=True, kw_only=True):
@@ -150,6 +178,7 @@ class Hit(Memory, frozen=True, kw_only=True):
     score: float = 0.0
     excerpt: str = ""
     signals: dict[str, float] = {}
+    matched: list[str] = []
 
 
 class Page(Struct, frozen=True):
@@ -176,6 +205,7 @@ class Routed(Struct, frozen=True):
     verdicts: list[Verdict] = []
     context: str = ""
     semantic: str = ""
+    mood_id: str = ""
 
 
 class Resumed(Struct, frozen=True):
@@ -192,6 +222,44 @@ class Forgotten(Struct, frozen=True):
     surviving: dict[str, int] = {}
 
 
+class Change(Memory, frozen=True, kw_only=True):
+    effect: str
+    cluster: str = ""
+
+
+class Run(Struct, frozen=True):
+    id: str
+    task: str
+    at: datetime
+    changed: int = 0
+
+
+class Calibration(Struct, frozen=True):
+    samples: int = 0
+    stated: float = 0.0
+    observed: float = 0.0
+    offset: float = 0.0
+
+
+class Votes(Struct, frozen=True):
+    confirmed: int = 0
+    refuted: int = 0
+
+
+class Preferences(Struct, frozen=True):
+    """`schedule` of None is the server's."""
+
+    time_zone: str = ""
+    schedule: list[str] | None = None
+    turn_days: int = 0
+
+
+class Persona(Struct, frozen=True):
+    text: str = ""
+    # What the agent is told about writing a mood. Empty is off.
+    mood_contract: str = ""
+
+
 class Report(Struct, frozen=True):
     examined: int = 0
     affected: int = 0
@@ -203,6 +271,16 @@ class Report(Struct, frozen=True):
     pending: int = 0
     faults: int = 0
     embedder: str = ""
+    changes: list[Change] = []
+    plan: str = ""
+    run: str = ""
+    runs: list[Run] = []
+    skipped: int = 0
+    calibration: Calibration | None = None
+    pending_turns: int = 0
+    model_error: str = ""
+    chat_model: str = ""
+    days: dict[str, int] = {}
 
 
 class Receipt(Struct, frozen=True):

@@ -16,6 +16,8 @@ class Action(StrEnum):
     SHARE = auto()
     FORGET = auto()
     ERASE = auto()
+    VOTE = auto()
+    UPKEEP = auto()
     ALL_OWNERS = auto()
     REFUSED = auto()
     ISSUE = auto()

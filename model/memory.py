@@ -12,10 +12,17 @@ DAY = 86_400 * SECOND
 DEFAULT_SPACE = "default"
 DEFAULT_LAYER = "knowledge"
 TURN_LAYER = "contextual"
+FACT_LAYER, SUMMARY_LAYER, PROFILE_LAYER, MOOD_LAYER = "fact", "summary", "profile", "mood"
+# A lesson waits in the first until its owner moves it to the second.
+PROPOSAL_LAYER, LESSON_LAYER = "proposal", "experience"
+# A search leaves these out unless it names them.
+QUIET_LAYERS = frozenset({MOOD_LAYER, PROPOSAL_LAYER})
 CURATED_LAYERS = ("pinned", "persona")
 # These come with Resume, so a shared one enters everyone's prompt.
-STANDING_LAYERS = (*CURATED_LAYERS, "profile", "manual")
+STANDING_LAYERS = (*CURATED_LAYERS, PROFILE_LAYER, "manual")
 PROTECTED_IMPORTANCE = 0.7
+# Holds imported memories whose session is not known. It is no valid name, so nobody opens it.
+NO_SESSION = " unowned"
 
 
 def now() -> int:
@@ -86,6 +93,32 @@ class Label(NamedTuple):
         return self._replace(session=other.session) == other and self.holder == other.holder
 
 
+class Progress(NamedTuple):
+    """The `position` of the last turn of a thread that is in its summary, and that a model has read."""
+
+    summarized: int = 0
+    mined: int = 0
+
+
+class Line(NamedTuple):
+    """A line that upkeep put in a profile, with the memory and the session that it came from."""
+
+    text: str
+    source: str = ""
+    session: str = ""
+
+
+class Compiled(Struct, frozen=True, omit_defaults=True):
+    """What upkeep keeps with a memory that it made. None of it is shown."""
+
+    # Erasing this session of the owner's removes the memory.
+    session: str = ""
+    # For a summary: where its thread stood before, so that an undo can put it back.
+    before: Progress | None = None
+    # For a profile. One that the text lacks was deleted by its owner, and stays out.
+    lines: tuple[Line, ...] = ()
+
+
 class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Sealed whole, as MessagePack: the names and defaults here are the stored format."""
 
@@ -113,6 +146,12 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     # When its successor starts to hold.
     superseded_at: int | None = None
     sources: tuple[str, ...] = ()
+    compiled: Compiled | None = None
+    # The voters, each by a keyed digest of their name.
+    confirmed_by: tuple[bytes, ...] = ()
+    refuted_by: tuple[bytes, ...] = ()
+    # The writer's own `confidence`, once calibration has shifted it.
+    stated_confidence: float | None = None
     version: int = 1
     seen: int = 1
     created_at: int
@@ -127,6 +166,11 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def protected(self) -> bool:
         return self.importance >= PROTECTED_IMPORTANCE or self.layer in CURATED_LAYERS
+
+    @property
+    def starts_at(self) -> int:
+        """When it began to hold, and so when it ends what it supersedes."""
+        return min(self.occurred_at, self.created_at) if self.valid_from is None else self.valid_from
 
     def state(self, at: int) -> State:
         if self.superseded_at is not None and self.superseded_at <= at:

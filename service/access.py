@@ -9,7 +9,7 @@ from sealmem.auth.tokens import Grant, Terms
 from sealmem.model.errors import invalid
 from sealmem.model.event import Action
 from sealmem.model.filter import Filter
-from sealmem.model.memory import Owner, now
+from sealmem.model.memory import NO_SESSION, Owner, now
 from sealmem.model.principal import Op
 from sealmem.recall import listing
 from sealmem.service import wire
@@ -100,7 +100,7 @@ def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSession
         for label, count, at in listing.tally(selections):
             owner = Owner(label.actor, label.session)
             if (
-                owner.session
+                owner.session not in ("", NO_SESSION)
                 and view.reach.knows_sessions_of(owner.actor)
                 and view.reach.sees_session(*owner)
             ):

@@ -12,7 +12,7 @@ from sealmem.service.call import Call
 from sealmem.storage import verify
 from sealmem.storage.database import chunks
 from sealmem.storage.view import View
-from sealmem.v1 import memory_pb2 as pb
+from sealmem.v1 import upkeep_pb2 as pb
 
 _LONGEST_FLUSH_SECONDS = 600
 

@@ -16,9 +16,11 @@ from sealmem.service import (
     injection,
     maintain,
     members,
+    preferences,
     read,
     resume,
     route,
+    vote,
     write,
 )
 from sealmem.v1 import access_pb2, admin_pb2, memory_pb2
@@ -55,6 +57,9 @@ RULES: Mapping[str, Rule] = {
     "MemoryService.Forget": Rule(forget.forget, Op.FORGET),
     "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN),
     "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL),
+    "MemoryService.Vote": Rule(vote.vote, Op.WRITE),
+    "MemoryService.GetPreferences": Rule(preferences.get_preferences, Op.MAINTAIN),
+    "MemoryService.SetPreferences": Rule(preferences.set_preferences, Op.MAINTAIN),
     "AccessService.WhoAmI": Rule(access.who_am_i),
     "AccessService.Issue": Rule(access.issue, Op.ISSUE),
     "AccessService.Derive": Rule(access.derive, Op.DERIVE),

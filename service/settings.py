@@ -2,7 +2,10 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+from sealmem.model.preferences import Preferences, schedule
 
 DEFAULT_ADDRESS = "127.0.0.1:7707"
 
@@ -27,6 +30,9 @@ class Settings:
     send_private: bool = False
     chat_url: str = ""
     chat_model: str = ""
+    chat_seconds: float = 60
+    upkeep: str = ""
+    turn_days: int = 0
     database_connections: int = 16
     audit_days: int = 365
     quota_memories: int = 0
@@ -38,6 +44,11 @@ class Settings:
     master_key: str = _from_environment("SEALMEM_MASTER_KEY")
     embedder_key: str = _from_environment("SEALMEM_EMBEDDER_KEY")
     chat_key: str = _from_environment("SEALMEM_CHAT_KEY")
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        """For an actor who has chosen nothing."""
+        return Preferences("", schedule(self.upkeep.replace(",", " ").split()), self.turn_days)
 
     @property
     def database_url(self) -> str:

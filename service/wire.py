@@ -12,13 +12,14 @@ from sealmem.auth.tokens import Grant
 from sealmem.model import limits
 from sealmem.model.errors import invalid, quote
 from sealmem.model.filter import Filter
-from sealmem.model.memory import SECOND, Memory, Sensitivity
+from sealmem.model.memory import NO_SESSION, SECOND, Compiled, Memory, Sensitivity
 from sealmem.model.principal import FIELDS, Kind, Narrowing, Principal
 from sealmem.v1 import access_pb2, memory_pb2, types_pb2
 
 # The years 1 to 9999, less two days at each end so that every time zone can show them.
 _FIRST_SECOND, _LAST_SECOND = -62_135_424_000, 253_402_128_000
 _LONGEST_TTL_SECONDS = 100 * 365 * 86_400
+_CLOCK_SKEW = 600 * SECOND
 _TIMES = ("occurred_at", "valid_from", "valid_until")
 _LISTS = ("tags", "applies_when", "not_when", "sources")
 _FILTER_LISTS = ("layers", "spaces", "tags", "sessions", "actors", "authors", "roles")
@@ -88,6 +89,29 @@ def draft(message: types_pb2.Draft) -> dict[str, Any]:
     return fields
 
 
+def carried(message: memory_pb2.Carried, session: str, now: int) -> dict[str, Any]:
+    """The fields that an import brings, as a Memory holds them."""
+    fields: dict[str, Any] = {}
+    for field, value in message.ListFields():
+        name = f"carried.{field.name}"
+        if field.name == "compiled":
+            fields["compiled"] = Compiled(session)
+        elif field.name in ("version", "seen"):
+            fields[field.name] = bounded(name, value, 1, 1, 10**9)
+        elif field.name != "unowned":
+            fields[field.name] = time(name, value)
+            if field.name != "superseded_at" and fields[field.name] > now + _CLOCK_SKEW:
+                raise invalid(f"{name} is in the future", "check the time's unit and zone, or leave it out")
+    return fields
+
+
+def abridge(out: types_pb2.Memory) -> None:
+    """Leave only what names the memory."""
+    for field, _ in out.ListFields():
+        if field.name not in ("id", "key", "version", "sensitivity", "layer", "space"):
+            out.ClearField(field.name)
+
+
 def set_memory(out: types_pb2.Memory, memory: Memory, now: int) -> None:
     out.id = memory.id
     out.key = memory.key
@@ -96,7 +120,7 @@ def set_memory(out: types_pb2.Memory, memory: Memory, now: int) -> None:
     out.sensitivity = memory.sensitivity  # type: ignore[assignment]
     out.space = memory.space
     out.actor = memory.actor
-    out.session = memory.session
+    out.session = "" if memory.session == NO_SESSION else memory.session
     out.author = memory.author
     out.role = memory.role
     out.importance = memory.importance
@@ -107,12 +131,16 @@ def set_memory(out: types_pb2.Memory, memory: Memory, now: int) -> None:
     out.seen = memory.seen
     out.state = memory.state(now)  # type: ignore[assignment]
     out.protected = memory.protected
+    if memory.compiled:
+        out.compiled = True
+    if memory.confirmed_by or memory.refuted_by:
+        out.confirmed, out.refuted = len(memory.confirmed_by), len(memory.refuted_by)
     if memory.confidence is not None:
         out.confidence = memory.confidence
     for name in _LISTS:
         if items := getattr(memory, name):
             getattr(out, name).extend(items)
-    for name in _TIMES:
+    for name in (*_TIMES, "superseded_at"):
         if (micros := getattr(memory, name)) is not None:
             set_time(getattr(out, name), micros)
     set_time(out.created_at, memory.created_at)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sealmem.auth import access
 from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason, invalid, quote
-from sealmem.model.memory import TURN_LAYER, Memory, State, now
+from sealmem.model.memory import NO_SESSION, TURN_LAYER, Memory, State, now
 from sealmem.model.principal import Op, Principal
 from sealmem.service import wire
 from sealmem.service.call import Call
@@ -71,12 +71,15 @@ def _create(change: Change, item: WriteItem) -> Written:
         )
     replaced = _predecessor(change, fields) if "supersedes" in fields else None
     new, redacted = redact_turn(new_memory(who, fields, now()))
+    if item.carried.unowned:
+        new = replace(new, session=NO_SESSION)
     return _store(change, item, new, replaced)._replace(redacted=redacted)
 
 
 def _store(change: Change, item: WriteItem, new: Memory, replaced: Memory | None) -> Written:
     who = change.reach.principal
-    access.require_label(who, new.label)
+    carried = wire.carried(item.carried, who.session, new.created_at) if item.HasField("carried") else None
+    access.require_new(change.reach, new.label)
     _check_sources(change, new.sources)
     old = change.by_key(new.label, new.key) if new.key else None
     _check_version(old, item.version)
@@ -86,6 +89,8 @@ def _store(change: Change, item: WriteItem, new: Memory, replaced: Memory | None
         return _upsert(change, old, new, dated=item.memory.HasField("occurred_at"))
     if new.key and new.label.turn and (same := _same_turn(change, new)):
         return Written(same)
+    if carried:
+        new = replace(new, **carried)
     if replaced:
         change.supersede(replaced, new)
     return Written(change.add([new])[0], created=True)
@@ -138,9 +143,10 @@ def _update(change: Change, item: WriteItem) -> Written:
 def _edits(item: WriteItem, old: Memory) -> dict[str, Any]:
     given = wire.draft(item.memory)
     paths = set(item.update_mask.paths) or given.keys() - {"importance_source"}
-    if item.dedupe or not paths:
+    if item.dedupe or item.HasField("carried") or not paths:
         raise invalid(
-            "an update needs a field to change, and takes no dedupe", "set a field, or leave out the id"
+            "an update needs a field to change, and takes no dedupe or carried",
+            "set a field, or leave out the id",
         )
     if fixed := paths - _EDITABLE:
         raise invalid(
@@ -211,7 +217,5 @@ def _reply(results: list[Written], change: Change, replayed: bool) -> WriteRespo
         wire.set_memory(out, memory, at)
         room -= out.ByteSize()
         if room < 0 or not access.may_echo(change.reach.principal, memory.label):
-            for field, _ in out.ListFields():
-                if field.name not in ("id", "key", "version", *_SCOPE):
-                    out.ClearField(field.name)
+            wire.abridge(out)
     return reply

@@ -25,7 +25,7 @@ from sealmem.storage.store import Store
 
 # All that grants access is in the keyring, so the newest keyring overrules any older data.
 TABLES = {
-    "keyring": ("store", "tenants", "keys", "sessions", "tokens"),
+    "keyring": ("store", "tenants", "keys", "sessions", "tokens", "preferences"),
     "data": (
         "ledgers",
         "memories",
@@ -36,6 +36,8 @@ TABLES = {
         "audit",
         "embedders",
         "vectors",
+        "progress",
+        "undo",
     ),
 }
 ALL_TABLES = (*TABLES["keyring"], *TABLES["data"])

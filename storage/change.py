@@ -22,6 +22,7 @@ from sealmem.storage.sealing import Key
 from sealmem.storage.view import MEMORY_ID, View
 
 REQUEST_LIFETIME = 7 * DAY
+_MOST_VOTERS = 1000
 _INSERT = f"INSERT INTO memories ({COLUMNS}, revision) VALUES ({marks(range(rows.SEALED + 2))})"
 
 
@@ -51,9 +52,7 @@ class Change(View):
 
     def add(self, memories: Sequence[Memory]) -> list[Memory]:
         for label in {memory.label for memory in memories}:
-            access.require_label(self._who, label)
-            if (label.actor, label.session) != (self._who.actor, self._who.session):
-                raise PermissionError("a new memory's owner must be the caller")
+            access.require_new(self.reach, label)
         # No transaction adds 2**20 memories.
         added = [replace(m, position=self.ledger.revision() << 20 | next(self._added)) for m in memories]
         self._insert(added)
@@ -83,15 +82,24 @@ class Change(View):
         self._touched[Action.WRITE].append(memory.id)
         return self._rewrite(replace(memory, seen=memory.seen + 1))
 
+    def vote(self, memory: Memory, agrees: bool | None) -> Memory:
+        """Any reader's one vote. None takes it back."""
+        access.require_can_write(self._who)
+        voter = self.keyring.root.digest("voter", self._who.actor)[:8]
+        sides = {
+            name: (*(one for one in getattr(memory, name) if one != voter), *[voter] * (agrees is side))
+            for name, side in (("confirmed_by", True), ("refuted_by", False))
+        }
+        self.note(Action.VOTE, ids=[memory.id])
+        return self._rewrite(replace(memory, **{name: side[-_MOST_VOTERS:] for name, side in sides.items()}))
+
     def supersede(self, old: Memory, successor: Memory) -> None:
         access.require_supersede(self._who, old)
         if old.superseded_at is not None:
             what = f"the memory {old.id} is already superseded"
             raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
         self._touched[Action.WRITE].append(old.id)
-        self._rewrite(
-            replace(old, superseded_by=successor.id, superseded_at=max(now(), successor.valid_from or 0))
-        )
+        self._rewrite(replace(old, superseded_by=successor.id, superseded_at=successor.starts_at))
 
     def forget(self, memory: Memory) -> None:
         access.require_owner(self._who, memory)

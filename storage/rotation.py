@@ -13,10 +13,11 @@ from sealmem.storage.sealing import ID_END, Key, Unsealable, key_id
 from sealmem.storage.store import Store
 
 # Each table of sealed rows, with its columns and what its associated data starts with. In this
-# order: an update copies a row, sealed as it is, from `memories` to `versions`.
+# order: an update copies a row, sealed as it is, from `memories` to `versions`, and upkeep on to `undo`.
 _SEALED = (
     ("memories", rows.COLUMNS, ()),
     ("versions", rows.COLUMNS, ()),
+    ("undo", rows.COLUMNS, ()),
     ("vectors", rows.VECTOR_COLUMNS, ("vectors",)),
 )
 # Likewise, with the primary key first.
@@ -24,6 +25,7 @@ _UNDER_TENANT_KEY = (
     ("keys", "id, holder, created_at, wrapped", "key"),
     ("tokens", tokens.COLUMNS, "token"),
     ("sessions", "holder, injection", "injection"),
+    ("preferences", "holder, sealed", "preferences"),
 )
 _BATCH = 200
 

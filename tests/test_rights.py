@@ -11,7 +11,7 @@ from sealmem.auth import access, tokens
 from sealmem.auth.access import Reach
 from sealmem.auth.narrowing import PRESETS
 from sealmem.auth.tokens import Terms
-from sealmem.client import Error, Injection
+from sealmem.client import Error, Injection, Preferences
 from sealmem.client.types import Narrowing
 from sealmem.model.errors import Fault
 from sealmem.model.memory import Label, Owner, Sensitivity
@@ -31,6 +31,9 @@ CALLS = {
     "MemoryService.Forget": lambda c, id: c.forget(id, all_owners=True),
     "MemoryService.Maintain": lambda c, id: c.maintain("scrub", apply=True, all_owners=True).examined,
     "MemoryService.Backfill": lambda c, id: backfill(c, conversation("s", "x", **TURN)),
+    "MemoryService.Vote": lambda c, id: c.vote(id, "confirm").confirmed,
+    "MemoryService.GetPreferences": lambda c, id: c.preferences(),
+    "MemoryService.SetPreferences": lambda c, id: c.set_preferences(Preferences()) or True,
     "AccessService.WhoAmI": lambda c, id: c.whoami(),
     "AccessService.Issue": lambda c, id: c.issue("bob"),
     "AccessService.Derive": lambda c, id: c.derive(),
@@ -60,7 +63,7 @@ AUDITING = ("ListTokens", "ListSessions", "ListSpaces", "ListAudit", "VerifyAudi
 WIDER = {"RotateToken": "WIDER_THAN_CALLER"}
 EMPTY = "EMPTY"
 UNSEEN = {"Read": EMPTY, "Route": EMPTY, "Resume": EMPTY, "Maintain": EMPTY, "ListSessions": EMPTY}
-UNSEEN["Forget"] = "MEMORY_NOT_FOUND"
+UNSEEN["Forget"] = UNSEEN["Vote"] = "MEMORY_NOT_FOUND"
 
 
 def each(why, *rpcs):
@@ -69,7 +72,10 @@ def each(why, *rpcs):
 
 # For each field: a narrow value, and what it changes. Every other RPC must go on working.
 NARROWED = {
-    "clearance": ("internal", UNSEEN | WIDER | each("CLEARANCE_TOO_LOW", "Write", "Backfill")),
+    "clearance": (
+        "internal",
+        UNSEEN | WIDER | each("CLEARANCE_TOO_LOW", "Write", "Backfill", "SetPreferences"),
+    ),
     "can_write": (
         False,
         WIDER
@@ -80,6 +86,8 @@ NARROWED = {
             "Maintain",
             "Backfill",
             "SetInjection",
+            "Vote",
+            "SetPreferences",
             "RemoveActor",
             "UpdateSpace",
         ),
@@ -89,15 +97,26 @@ NARROWED = {
         each("ADMIN_REQUIRED", "Read", "Forget", "Maintain", *ISSUING, *AUDITING)
         | each("TOKEN_NOT_FOUND", "Revoke", "ExpireToken", "RotateToken"),
     ),
-    "layers_allow": (["fact"], UNSEEN | WIDER | each("LAYER_DENIED", "Write", "Backfill")),
+    "layers_allow": (["fact"], UNSEEN | WIDER | each("LAYER_DENIED", "Write", "Backfill", "SetPreferences")),
     "ops_allow": (
         [],
         each("OP_DENIED", *(n.split(".")[1] for n in CALLS)) | each("OK", "WhoAmI", "Revoke", "ExpireToken"),
     ),
-    "spaces_allow": (["home"], UNSEEN | WIDER | each("SPACE_DENIED", "Write", "Backfill", "UpdateSpace")),
+    "spaces_allow": (
+        ["home"],
+        UNSEEN | WIDER | each("SPACE_DENIED", "Write", "Backfill", "SetPreferences", "UpdateSpace"),
+    ),
     "sessions_read": (
         ["other"],
-        each("SESSION_DENIED", "Read", "Backfill", "OpenSession", "GetInjection", "SetInjection")
+        each(
+            "SESSION_DENIED",
+            "Read",
+            "Backfill",
+            "OpenSession",
+            "GetInjection",
+            "SetInjection",
+            "SetPreferences",
+        )
         | each(EMPTY, "Resume", "ListSessions")
         | WIDER,
     ),
@@ -142,13 +161,13 @@ def test_every_rpc_obeys_every_field(admin, field, way):
 @pytest.mark.parametrize(
     ("op", "refused"),
     {
-        "read": {"Read", "ListSessions"},
+        "read": {"Read", "Vote", "ListSessions"},
         "route": {"Route"},
         "resume": {"Resume", "GetInjection"},
-        "write": {"Write", "SetInjection"},
+        "write": {"Write", "Vote", "SetInjection"},
         "forget": {"Forget"},
         "backfill": {"Backfill"},
-        "maintain": {"Maintain"},
+        "maintain": {"Maintain", "GetPreferences", "SetPreferences"},
         "curate": set(),
         "session": {"OpenSession", "Backfill", "GetInjection", "SetInjection"},
         "derive": {"Derive"},

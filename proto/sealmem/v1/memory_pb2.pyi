@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from sealmem.v1 import types_pb2 as _types_pb2
+from sealmem.v1 import upkeep_pb2 as _upkeep_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -32,15 +33,6 @@ class Decision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     DECISION_ACCEPT: _ClassVar[Decision]
     DECISION_DEFER: _ClassVar[Decision]
     DECISION_REJECT: _ClassVar[Decision]
-
-class Task(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
-    __slots__ = ()
-    TASK_UNSPECIFIED: _ClassVar[Task]
-    TASK_STATUS: _ClassVar[Task]
-    TASK_FLUSH: _ClassVar[Task]
-    TASK_VERIFY: _ClassVar[Task]
-    TASK_REINDEX: _ClassVar[Task]
-    TASK_SCRUB: _ClassVar[Task]
 SEMANTIC_UNSPECIFIED: Semantic
 SEMANTIC_OFF: Semantic
 SEMANTIC_USED: Semantic
@@ -53,26 +45,40 @@ DECISION_UNSPECIFIED: Decision
 DECISION_ACCEPT: Decision
 DECISION_DEFER: Decision
 DECISION_REJECT: Decision
-TASK_UNSPECIFIED: Task
-TASK_STATUS: Task
-TASK_FLUSH: Task
-TASK_VERIFY: Task
-TASK_REINDEX: Task
-TASK_SCRUB: Task
+
+class Carried(_message.Message):
+    __slots__ = ("created_at", "updated_at", "version", "seen", "unowned", "compiled", "superseded_at")
+    CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    UPDATED_AT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    UNOWNED_FIELD_NUMBER: _ClassVar[int]
+    COMPILED_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDED_AT_FIELD_NUMBER: _ClassVar[int]
+    created_at: _timestamp_pb2.Timestamp
+    updated_at: _timestamp_pb2.Timestamp
+    version: int
+    seen: int
+    unowned: bool
+    compiled: bool
+    superseded_at: _timestamp_pb2.Timestamp
+    def __init__(self, created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., updated_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., seen: _Optional[int] = ..., unowned: _Optional[bool] = ..., compiled: _Optional[bool] = ..., superseded_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class WriteItem(_message.Message):
-    __slots__ = ("memory", "id", "update_mask", "version", "dedupe")
+    __slots__ = ("memory", "id", "update_mask", "version", "dedupe", "carried")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     DEDUPE_FIELD_NUMBER: _ClassVar[int]
+    CARRIED_FIELD_NUMBER: _ClassVar[int]
     memory: _types_pb2.Draft
     id: str
     update_mask: _field_mask_pb2.FieldMask
     version: int
     dedupe: bool
-    def __init__(self, memory: _Optional[_Union[_types_pb2.Draft, _Mapping]] = ..., id: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., version: _Optional[int] = ..., dedupe: _Optional[bool] = ...) -> None: ...
+    carried: Carried
+    def __init__(self, memory: _Optional[_Union[_types_pb2.Draft, _Mapping]] = ..., id: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., version: _Optional[int] = ..., dedupe: _Optional[bool] = ..., carried: _Optional[_Union[Carried, _Mapping]] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
     __slots__ = ("items", "request_id", "all_owners")
@@ -141,7 +147,7 @@ class KeyRef(_message.Message):
     def __init__(self, key: _Optional[str] = ..., layer: _Optional[str] = ..., space: _Optional[str] = ..., sensitivity: _Optional[_Union[_types_pb2.Sensitivity, str]] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("id", "key", "query", "filter", "limit", "page_token", "history", "min_score", "validity", "include_superseded", "include_secret", "all_owners", "explain", "time_zone")
+    __slots__ = ("id", "key", "query", "filter", "limit", "page_token", "history", "min_score", "validity", "include_superseded", "include_secret", "all_owners", "explain", "time_zone", "as_of")
     ID_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +162,7 @@ class ReadRequest(_message.Message):
     ALL_OWNERS_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     id: str
     key: KeyRef
     query: str
@@ -170,10 +177,11 @@ class ReadRequest(_message.Message):
     all_owners: bool
     explain: bool
     time_zone: str
-    def __init__(self, id: _Optional[str] = ..., key: _Optional[_Union[KeyRef, _Mapping]] = ..., query: _Optional[str] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ..., history: _Optional[bool] = ..., min_score: _Optional[float] = ..., validity: _Optional[bool] = ..., include_superseded: _Optional[bool] = ..., include_secret: _Optional[bool] = ..., all_owners: _Optional[bool] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ...) -> None: ...
+    as_of: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[str] = ..., key: _Optional[_Union[KeyRef, _Mapping]] = ..., query: _Optional[str] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ..., history: _Optional[bool] = ..., min_score: _Optional[float] = ..., validity: _Optional[bool] = ..., include_superseded: _Optional[bool] = ..., include_secret: _Optional[bool] = ..., all_owners: _Optional[bool] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Hit(_message.Message):
-    __slots__ = ("memory", "score", "excerpt", "signals")
+    __slots__ = ("memory", "score", "excerpt", "signals", "matched")
     class SignalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -185,11 +193,13 @@ class Hit(_message.Message):
     SCORE_FIELD_NUMBER: _ClassVar[int]
     EXCERPT_FIELD_NUMBER: _ClassVar[int]
     SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    MATCHED_FIELD_NUMBER: _ClassVar[int]
     memory: _types_pb2.Memory
     score: float
     excerpt: str
     signals: _containers.ScalarMap[str, float]
-    def __init__(self, memory: _Optional[_Union[_types_pb2.Memory, _Mapping]] = ..., score: _Optional[float] = ..., excerpt: _Optional[str] = ..., signals: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    matched: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, memory: _Optional[_Union[_types_pb2.Memory, _Mapping]] = ..., score: _Optional[float] = ..., excerpt: _Optional[str] = ..., signals: _Optional[_Mapping[str, float]] = ..., matched: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("hits", "next_page_token", "total", "expired", "semantic")
@@ -206,7 +216,7 @@ class ReadResponse(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ..., expired: _Optional[int] = ..., semantic: _Optional[_Union[Semantic, str]] = ...) -> None: ...
 
 class RouteRequest(_message.Message):
-    __slots__ = ("prompt", "space", "limit", "budget_bytes", "exclude_ids", "exclude_own_turns", "gate", "explain", "time_zone")
+    __slots__ = ("prompt", "space", "limit", "budget_bytes", "exclude_ids", "exclude_own_turns", "gate", "explain", "time_zone", "include_mood")
     PROMPT_FIELD_NUMBER: _ClassVar[int]
     SPACE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -216,6 +226,7 @@ class RouteRequest(_message.Message):
     GATE_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_MOOD_FIELD_NUMBER: _ClassVar[int]
     prompt: str
     space: str
     limit: int
@@ -225,7 +236,8 @@ class RouteRequest(_message.Message):
     gate: Gate
     explain: bool
     time_zone: str
-    def __init__(self, prompt: _Optional[str] = ..., space: _Optional[str] = ..., limit: _Optional[int] = ..., budget_bytes: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[str]] = ..., exclude_own_turns: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ...) -> None: ...
+    include_mood: bool
+    def __init__(self, prompt: _Optional[str] = ..., space: _Optional[str] = ..., limit: _Optional[int] = ..., budget_bytes: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[str]] = ..., exclude_own_turns: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ..., include_mood: _Optional[bool] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("id", "decision", "reason", "score", "coverage")
@@ -242,7 +254,7 @@ class Verdict(_message.Message):
     def __init__(self, id: _Optional[str] = ..., decision: _Optional[_Union[Decision, str]] = ..., reason: _Optional[str] = ..., score: _Optional[float] = ..., coverage: _Optional[float] = ...) -> None: ...
 
 class RouteResponse(_message.Message):
-    __slots__ = ("needed", "gate", "gate_reason", "hits", "verdicts", "context", "semantic")
+    __slots__ = ("needed", "gate", "gate_reason", "hits", "verdicts", "context", "semantic", "mood_id")
     NEEDED_FIELD_NUMBER: _ClassVar[int]
     GATE_FIELD_NUMBER: _ClassVar[int]
     GATE_REASON_FIELD_NUMBER: _ClassVar[int]
@@ -250,6 +262,7 @@ class RouteResponse(_message.Message):
     VERDICTS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     SEMANTIC_FIELD_NUMBER: _ClassVar[int]
+    MOOD_ID_FIELD_NUMBER: _ClassVar[int]
     needed: bool
     gate: Gate
     gate_reason: str
@@ -257,7 +270,8 @@ class RouteResponse(_message.Message):
     verdicts: _containers.RepeatedCompositeFieldContainer[Verdict]
     context: str
     semantic: Semantic
-    def __init__(self, needed: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., gate_reason: _Optional[str] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., context: _Optional[str] = ..., semantic: _Optional[_Union[Semantic, str]] = ...) -> None: ...
+    mood_id: str
+    def __init__(self, needed: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., gate_reason: _Optional[str] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., context: _Optional[str] = ..., semantic: _Optional[_Union[Semantic, str]] = ..., mood_id: _Optional[str] = ...) -> None: ...
 
 class ResumeRequest(_message.Message):
     __slots__ = ("layers", "space", "budget_bytes", "recent_turns", "recent_budget_bytes", "sessions", "strict", "time_zone")
@@ -332,61 +346,6 @@ class ForgetResponse(_message.Message):
     tokens_revoked: int
     surviving: _containers.ScalarMap[str, int]
     def __init__(self, forgotten: _Optional[int] = ..., keys_destroyed: _Optional[int] = ..., tokens_revoked: _Optional[int] = ..., surviving: _Optional[_Mapping[str, int]] = ...) -> None: ...
-
-class MaintainRequest(_message.Message):
-    __slots__ = ("task", "apply", "all_owners")
-    TASK_FIELD_NUMBER: _ClassVar[int]
-    APPLY_FIELD_NUMBER: _ClassVar[int]
-    ALL_OWNERS_FIELD_NUMBER: _ClassVar[int]
-    task: Task
-    apply: bool
-    all_owners: bool
-    def __init__(self, task: _Optional[_Union[Task, str]] = ..., apply: _Optional[bool] = ..., all_owners: _Optional[bool] = ...) -> None: ...
-
-class MaintainResponse(_message.Message):
-    __slots__ = ("examined", "affected", "ids", "applied", "layers", "sensitivities", "spaces", "pending", "faults", "embedder")
-    class LayersEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: int
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
-    class SensitivitiesEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: int
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
-    class SpacesEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: int
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
-    EXAMINED_FIELD_NUMBER: _ClassVar[int]
-    AFFECTED_FIELD_NUMBER: _ClassVar[int]
-    IDS_FIELD_NUMBER: _ClassVar[int]
-    APPLIED_FIELD_NUMBER: _ClassVar[int]
-    LAYERS_FIELD_NUMBER: _ClassVar[int]
-    SENSITIVITIES_FIELD_NUMBER: _ClassVar[int]
-    SPACES_FIELD_NUMBER: _ClassVar[int]
-    PENDING_FIELD_NUMBER: _ClassVar[int]
-    FAULTS_FIELD_NUMBER: _ClassVar[int]
-    EMBEDDER_FIELD_NUMBER: _ClassVar[int]
-    examined: int
-    affected: int
-    ids: _containers.RepeatedScalarFieldContainer[str]
-    applied: bool
-    layers: _containers.ScalarMap[str, int]
-    sensitivities: _containers.ScalarMap[str, int]
-    spaces: _containers.ScalarMap[str, int]
-    pending: int
-    faults: int
-    embedder: str
-    def __init__(self, examined: _Optional[int] = ..., affected: _Optional[int] = ..., ids: _Optional[_Iterable[str]] = ..., applied: _Optional[bool] = ..., layers: _Optional[_Mapping[str, int]] = ..., sensitivities: _Optional[_Mapping[str, int]] = ..., spaces: _Optional[_Mapping[str, int]] = ..., pending: _Optional[int] = ..., faults: _Optional[int] = ..., embedder: _Optional[str] = ...) -> None: ...
 
 class BackfillRequest(_message.Message):
     __slots__ = ("session", "turns", "more", "apply", "digest")

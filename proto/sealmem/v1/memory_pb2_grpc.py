@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from sealmem.v1 import memory_pb2 as sealmem_dot_v1_dot_memory__pb2
+from sealmem.v1 import upkeep_pb2 as sealmem_dot_v1_dot_upkeep__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -66,13 +67,28 @@ class MemoryServiceStub:
                 _registered_method=True)
         self.Maintain = channel.unary_unary(
                 '/sealmem.v1.MemoryService/Maintain',
-                request_serializer=sealmem_dot_v1_dot_memory__pb2.MaintainRequest.SerializeToString,
-                response_deserializer=sealmem_dot_v1_dot_memory__pb2.MaintainResponse.FromString,
+                request_serializer=sealmem_dot_v1_dot_upkeep__pb2.MaintainRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_upkeep__pb2.MaintainResponse.FromString,
                 _registered_method=True)
         self.Backfill = channel.stream_stream(
                 '/sealmem.v1.MemoryService/Backfill',
                 request_serializer=sealmem_dot_v1_dot_memory__pb2.BackfillRequest.SerializeToString,
                 response_deserializer=sealmem_dot_v1_dot_memory__pb2.BackfillResponse.FromString,
+                _registered_method=True)
+        self.Vote = channel.unary_unary(
+                '/sealmem.v1.MemoryService/Vote',
+                request_serializer=sealmem_dot_v1_dot_upkeep__pb2.VoteRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_upkeep__pb2.VoteResponse.FromString,
+                _registered_method=True)
+        self.GetPreferences = channel.unary_unary(
+                '/sealmem.v1.MemoryService/GetPreferences',
+                request_serializer=sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesResponse.FromString,
+                _registered_method=True)
+        self.SetPreferences = channel.unary_unary(
+                '/sealmem.v1.MemoryService/SetPreferences',
+                request_serializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.FromString,
                 _registered_method=True)
 
 
@@ -133,6 +149,27 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Vote(self, request, context):
+        """Confirms or refutes a memory, for calibration. Needs the `write` and `read` ops.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPreferences(self, request, context):
+        """Returns the caller's choices about upkeep. Needs the `maintain` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetPreferences(self, request, context):
+        """Replaces them. Needs the `maintain` op and `can_write`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MemoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -163,13 +200,28 @@ def add_MemoryServiceServicer_to_server(servicer, server):
             ),
             'Maintain': grpc.unary_unary_rpc_method_handler(
                     servicer.Maintain,
-                    request_deserializer=sealmem_dot_v1_dot_memory__pb2.MaintainRequest.FromString,
-                    response_serializer=sealmem_dot_v1_dot_memory__pb2.MaintainResponse.SerializeToString,
+                    request_deserializer=sealmem_dot_v1_dot_upkeep__pb2.MaintainRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_upkeep__pb2.MaintainResponse.SerializeToString,
             ),
             'Backfill': grpc.stream_stream_rpc_method_handler(
                     servicer.Backfill,
                     request_deserializer=sealmem_dot_v1_dot_memory__pb2.BackfillRequest.FromString,
                     response_serializer=sealmem_dot_v1_dot_memory__pb2.BackfillResponse.SerializeToString,
+            ),
+            'Vote': grpc.unary_unary_rpc_method_handler(
+                    servicer.Vote,
+                    request_deserializer=sealmem_dot_v1_dot_upkeep__pb2.VoteRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_upkeep__pb2.VoteResponse.SerializeToString,
+            ),
+            'GetPreferences': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPreferences,
+                    request_deserializer=sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesResponse.SerializeToString,
+            ),
+            'SetPreferences': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetPreferences,
+                    request_deserializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -337,8 +389,8 @@ class MemoryService:
             request,
             target,
             '/sealmem.v1.MemoryService/Maintain',
-            sealmem_dot_v1_dot_memory__pb2.MaintainRequest.SerializeToString,
-            sealmem_dot_v1_dot_memory__pb2.MaintainResponse.FromString,
+            sealmem_dot_v1_dot_upkeep__pb2.MaintainRequest.SerializeToString,
+            sealmem_dot_v1_dot_upkeep__pb2.MaintainResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -366,6 +418,87 @@ class MemoryService:
             '/sealmem.v1.MemoryService/Backfill',
             sealmem_dot_v1_dot_memory__pb2.BackfillRequest.SerializeToString,
             sealmem_dot_v1_dot_memory__pb2.BackfillResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Vote(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/Vote',
+            sealmem_dot_v1_dot_upkeep__pb2.VoteRequest.SerializeToString,
+            sealmem_dot_v1_dot_upkeep__pb2.VoteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPreferences(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/GetPreferences',
+            sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesRequest.SerializeToString,
+            sealmem_dot_v1_dot_upkeep__pb2.GetPreferencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetPreferences(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/SetPreferences',
+            sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.SerializeToString,
+            sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.FromString,
             options,
             channel_credentials,
             insecure,

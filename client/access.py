@@ -1,0 +1,56 @@
+"""The calls that manage a caller's own tokens and sessions."""
+
+from datetime import timedelta
+from typing import Self, Unpack
+
+from msgspec.structs import asdict
+
+from sealmem.client import types as t
+from sealmem.client.caller import Caller, Ttl
+from sealmem.client.convert import build, parse
+from sealmem.v1 import access_pb2
+
+
+class Access(Caller):
+    def whoami(self) -> t.Principal:
+        return parse(self._call("WhoAmI", access_pb2.WhoAmIRequest()).principal, t.Principal)
+
+    def session(self, session: str, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """A client bound to one of this actor's sessions."""
+        return self._grant("OpenSession", access_pb2.OpenSessionRequest, narrowing, session=session, ttl=ttl)
+
+    def derive(self, *, ttl: Ttl = None, **narrowing: Unpack[t.Narrowing]) -> Self:
+        """A client with a narrower token, which ends when this one does."""
+        return self._grant("Derive", access_pb2.DeriveRequest, narrowing, ttl=ttl)
+
+    def revoke(self, token: str, *, include_issued: bool = False) -> int:
+        """End a token, given itself or its id, and all derived from it. Returns how many ended."""
+        values = {"token_id" if token.startswith("t_") else "token": token, "include_issued": include_issued}
+        return int(self._call("Revoke", build(access_pb2.RevokeRequest, values)).revoked)
+
+    def expire(self, token_id: str, ttl: timedelta | float) -> int:
+        """Give a token and its descendants at most this long. Returns how many now end sooner."""
+        request = build(access_pb2.ExpireTokenRequest, {"token_id": token_id, "ttl": ttl})
+        return int(self._call("ExpireToken", request).shortened)
+
+    def rotate(self, token_id: str | None = None) -> Self:
+        """A client with a new secret for a token, by default this one. The old secret ends."""
+        request = build(access_pb2.RotateTokenRequest, {"token_id": token_id})
+        return self.with_token(self._call("RotateToken", request).grant.token)
+
+    def tokens(self, *, all_owners: bool = False) -> list[t.Principal]:
+        request = access_pb2.ListTokensRequest(all_owners=all_owners)
+        return list(self._pages("ListTokens", request, "tokens", t.Principal))
+
+    def sessions(self, *, all_owners: bool = False) -> list[t.Session]:
+        request = access_pb2.ListSessionsRequest(all_owners=all_owners)
+        return list(self._pages("ListSessions", request, "sessions", t.Session))
+
+    def injection(self, session: str | None = None) -> t.Injection:
+        """What a session, by default this token's own, has chosen to be given."""
+        request = build(access_pb2.GetInjectionRequest, {"session": session})
+        return parse(self._call("GetInjection", request).injection, t.Injection)
+
+    def set_injection(self, choice: t.Injection, session: str | None = None) -> None:
+        values = {"session": session, "injection": build(access_pb2.Injection, asdict(choice))}
+        self._call("SetInjection", build(access_pb2.SetInjectionRequest, values))
