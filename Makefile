@@ -3,13 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PROTO_OUT ?= proto
 
-.PHONY: serve test lint lint-plugin proto constraints
+.PHONY: serve test faults lint lint-plugin proto constraints
 
 serve: .venv/run.stamp
 	$(BIN)/sealmem serve $(ARGS)
 
 test: .venv/dev.stamp
 	$(BIN)/pytest -q -n 2 $(ARGS)
+
+# The tests of crashes, bad input and load, at full length.
+faults: .venv/dev.stamp
+	FAULTS=long $(BIN)/pytest -q -n 2 -m faults --timeout 3600 $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -30,6 +30,11 @@ def need(found, what):
     return found
 
 
+def scale(quick, long):
+    """How much of something a test does: little in CI, and much under `make faults`."""
+    return long if os.environ.get("FAULTS") == "long" else quick
+
+
 def eventually(probe, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := probe()):
