@@ -76,6 +76,13 @@ def server_reach(tenant: str, clearance: Sensitivity) -> Reach:
     return Reach(who, all_owners=True, secret=True)
 
 
+def steward(tenant: str, actor: str) -> Principal:
+    """For scheduled upkeep: the actor, with no admin's rights. No token resolves to this either."""
+    ops = frozenset({Op.MAINTAIN.value, Op.SESSION.value})
+    rights = Rights(can_admin=False, ops_allow=ops)
+    return Principal(id=SERVER_ID, tenant=tenant, actor=actor, rights=rights, created_at=0)
+
+
 def require(who: Principal, op: Op) -> None:
     if not _within(who.rights.ops_allow, op):
         raise Fault(
@@ -127,7 +134,7 @@ def require_space(who: Principal, space: str, all_owners: bool = False) -> None:
         )
 
 
-def require_label(who: Principal, label: Label) -> None:
+def require_label(who: Principal, label: Label, all_owners: bool = False) -> None:
     """The caller may put a memory under this label."""
     require_can_write(who)
     if label.sensitivity > who.rights.clearance:
@@ -137,7 +144,7 @@ def require_label(who: Principal, label: Label) -> None:
             f"choose a lower sensitivity, or ask an admin for a token with --clearance {label.sensitivity}",
         )
     require_layer(who, label.layer)
-    require_space(who, label.space)
+    require_space(who, label.space, all_owners)
     if label.session_bound and not label.session:
         raise Fault(
             Reason.SESSION_REQUIRED,

@@ -25,9 +25,11 @@ class Filter(Struct, frozen=True):
     expired: bool = False
     not_yet_effective: bool = True
     superseded: bool = False
+    # Judge validity at this time rather than now, and leave out what had not begun.
+    as_of: int | None = None
 
     @property
     def by_memory(self) -> bool:
         """Whether it asks about more than the sensitivity, layer, space and state."""
         names = self.tags or self.sessions or self.actors or self.authors or self.roles or self.not_ids
-        return bool(names or self.not_turns_of) or self.since is not None or self.until is not None
+        return bool(names or self.not_turns_of) or (self.since, self.until, self.as_of) != (None,) * 3

@@ -1,6 +1,8 @@
 """A memory, and the label that decides who sees it."""
 
+import re
 import time
+import unicodedata
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -23,11 +25,22 @@ STANDING_LAYERS = (*CURATED_LAYERS, PROFILE_LAYER, "manual")
 PROTECTED_IMPORTANCE = 0.7
 # Holds imported memories whose session is not known. It is no valid name, so nobody opens it.
 NO_SESSION = " unowned"
+# The keys of a compiled profile's memories.
+PROFILE_SECTIONS = ("key-facts", "today", "this-week", "long-term")
+
+# Tombstones are digests of a gist, so this is part of the stored format.
+_WORD = re.compile(r"""\d+(?:[.,]\d+)+|\w+|[^\s\w.,;:!?'"‘’“”。、]""")
 
 
 def now() -> int:
     """Microseconds since the epoch: the unit of every time in the server."""
     return time.time_ns() // 1000
+
+
+def gist(text: str) -> str:
+    """The same for texts that differ only in case, spacing, articles and closing punctuation."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return " ".join(word for word in words if word not in ("a", "an", "the"))
 
 
 class Sensitivity(IntEnum):
@@ -88,6 +101,10 @@ class Label(NamedTuple):
         """Whose key seals it."""
         return Owner(self.actor, self.session) if self.turn else self.audience
 
+    def compiled(self, layer: str) -> "Label":
+        """For what is made from turns under this label. It is never wider, and never shared."""
+        return self._replace(sensitivity=max(self.sensitivity, Sensitivity.PERSONAL), layer=layer)
+
     def same_scope(self, other: "Label") -> bool:
         """Whether one key names the same memory under both labels."""
         return self._replace(session=other.session) == other and self.holder == other.holder
@@ -113,8 +130,8 @@ class Compiled(Struct, frozen=True, omit_defaults=True):
 
     # Erasing this session of the owner's removes the memory.
     session: str = ""
-    # For a summary: where its thread stood before, so that an undo can put it back.
-    before: Progress | None = None
+    # For a summary: the level of its thread and where that stood before, for an undo to put back.
+    before: tuple[Sensitivity, Progress] | None = None
     # For a profile. One that the text lacks was deleted by its owner, and stays out.
     lines: tuple[Line, ...] = ()
 

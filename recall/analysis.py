@@ -17,14 +17,14 @@ _LONGEST_TERM = 64
 _CACHED_CHUNKS = 100_000
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or carry particles.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
     "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
 )
 # `\w` leaves out the vowel signs of Indic scripts.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(
-    rf"(?P<unspaced>[{_UNSPACED}]+)"
+    rf"(?P<unspaced>[{UNSPACED}]+)"
     rf"|[vV]?(?P<version>\d+(?:\.\d+)+)"
     rf"|(?P<word>{_LETTER}+(?:(?:[-.']|_+){_LETTER}+)*(?:\+\+|#(?!\w))?)"
     r"|(?P<emoji>[\u2600-\u27bf\U0001f300-\U0001faff])"
@@ -37,7 +37,7 @@ _SILENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200b-\u200
 _PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
 )
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 

@@ -1,5 +1,6 @@
 """The part of a long text that answers a query."""
 
+import re
 from collections.abc import Sequence
 
 from rank_bm25 import BM25Plus
@@ -7,6 +8,7 @@ from rank_bm25 import BM25Plus
 from sealmem.recall import analysis
 
 _WINDOW = 200
+_WORD = re.compile(rf"\d+(?:\.\d+)+|(?:[^\W{analysis.UNSPACED}]|[\u0300-\u036f])+")
 
 
 def excerpt(text: str, passage: int, terms: Sequence[str], size: int = analysis.PASSAGE_CHARACTERS) -> str:
@@ -28,3 +30,10 @@ def excerpt(text: str, passage: int, terms: Sequence[str], size: int = analysis.
             first -= 1
     starts, ends = passage == first == 0, passage == len(passages) - 1 and last == len(windows)
     return "…" * (not starts) + "".join(windows[first:last]).strip() + "…" * (not ends)
+
+
+def matched(text: str, terms: Sequence[str]) -> list[str]:
+    """The words of `text`, as it writes them, that have one of the terms."""
+    wanted = frozenset(terms)
+    words = [word for word in _WORD.findall(text) if not wanted.isdisjoint(analysis.content_terms(word))]
+    return list(dict.fromkeys([*words, *(t for t in terms if analysis.unspaced(t) and t in text)]))

@@ -1,11 +1,12 @@
 """Listing and counting from the index, which has the sealed fields that the database cannot sort by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sealmem.model.memory import Label
+from sealmem.recall.partition import NEVER
 from sealmem.recall.selection import Selection
 
 # (occurred_at, position): unique within a tenant.
@@ -61,3 +62,28 @@ def tally(selections: Sequence[Selection]) -> Iterator[tuple[Label, int, int]]:
         np.maximum.at(latest, part.thread[heads], part.occurred[heads])
         for thread in counts.nonzero()[0].tolist():
             yield part.threads.values_by_code[thread], counts.item(thread), latest.item(thread)
+
+
+def by_day(selections: Sequence[Selection], edges: Sequence[int]) -> list[int]:
+    """How many memories occurred from each of these rising times to the next."""
+    times = np.concatenate([s.part.occurred[s.choose_all()[0]] for s in selections])
+    days = np.searchsorted(edges, times, "right")
+    return np.bincount(days, minlength=len(edges) + 1)[1:-1].tolist()  # type: ignore[no-any-return]
+
+
+def ids(selections: Sequence[Selection]) -> list[str]:
+    return [s.part.ids[head] for s in selections for head in s.choose_all()[0].tolist()]
+
+
+def beyond(selections: Sequence[Selection], reached: Mapping[Label, int]) -> dict[Label, list[str]]:
+    """For each of these labels that has any, the ids past that position, in the order they were stored."""
+    found: dict[Label, list[str]] = {}
+    for selection in selections:
+        part, (heads, _) = selection.part, selection.choose_all()
+        labels = part.threads.values_by_code
+        limits = np.array([reached.get(label, NEVER) for label in labels], np.int64)
+        heads = heads[part.position[heads] > limits[part.thread[heads]]]
+        heads = heads[np.lexsort((part.position[heads], part.thread[heads]))]
+        for run in np.split(heads, np.flatnonzero(np.diff(part.thread[heads])) + 1) if len(heads) else ():
+            found[labels[part.thread[run[0]]]] = [part.ids[head] for head in run.tolist()]
+    return found

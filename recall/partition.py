@@ -81,6 +81,7 @@ class Partition:
     speaker: Ints
     occurred: Ints
     position: Ints
+    starts: Ints
     valid_from: Ints
     valid_until: Ints
     superseded: Ints
@@ -224,6 +225,7 @@ class Partition:
             self.speakers[m.author, m.role],
             m.occurred_at,
             m.position,
+            m.starts_at,
             *validity,
             round(m.importance * 1e6),
         )

@@ -24,7 +24,7 @@ class Selection:
         self.part = part
         self._reach = reach
         self._filter = filter
-        self._now = now
+        self._now = now if filter.as_of is None else filter.as_of
         self._listing = listing
         shelves = part.shelves.values_by_code
         readable = [reach.admits(*shelf) for shelf in shelves]
@@ -56,6 +56,8 @@ class Selection:
             keep &= part.occurred[heads] >= wanted.since
         if wanted.until is not None:
             keep &= part.occurred[heads] < wanted.until
+        if wanted.as_of is not None:
+            keep &= part.starts[heads] <= wanted.as_of
         for tag in wanted.tags:
             keep &= np.isin(
                 heads, np.frombuffer(bytes(part.postings.get(tag_term(tag), b"")), np.int64) >> TF_BITS

@@ -17,7 +17,7 @@ from sealmem.service import wire
 from sealmem.service.call import Call
 from sealmem.service.redaction import redact_turn
 from sealmem.service.write import new_memory
-from sealmem.storage import sessions
+from sealmem.storage import sessions, tombstones
 from sealmem.storage.view import View
 from sealmem.v1.memory_pb2 import BackfillRequest, BackfillResponse
 from sealmem.v1.types_pb2 import Draft
@@ -111,7 +111,7 @@ def _sort(view: View, turns: list[Memory], reply: BackfillResponse) -> list[Memo
     forgotten: set[str] = set()
     for label, keys in by_label.items():
         texts |= {(_scope(old.label), old.key): old.text for old in view.with_keys(label, keys)}
-        forgotten |= view.forgotten_keys(label, keys) if label.turn else set()
+        forgotten |= tombstones.forgotten_keys(view, label, keys) if label.turn else set()
     new = []
     for turn, redacted in map(redact_turn, turns):
         name = (scopes[turn.label], turn.key)

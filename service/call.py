@@ -18,6 +18,8 @@ from sealmem.storage.change import Change
 from sealmem.storage.store import Store
 from sealmem.storage.view import View
 
+_LONGEST_SECONDS = 600
+
 
 @dataclass(frozen=True)
 class Services:
@@ -34,7 +36,15 @@ class Call:
     services: Services
     who: Principal
     op: Op | None
-    context: grpc.ServicerContext
+    # None for scheduled upkeep.
+    context: grpc.ServicerContext | None = None
+
+    def seconds_left(self) -> float:
+        """Until the caller's deadline, and 0 once they have gone."""
+        if self.context is None:
+            return _LONGEST_SECONDS
+        remaining = self.context.time_remaining() if self.context.is_active() else 0
+        return _LONGEST_SECONDS if remaining is None else min(remaining, _LONGEST_SECONDS)
 
     def view(self, all_owners: bool = False, secret: bool = False, who: Principal | None = None) -> View:
         return self.services.store.view(self._reach(who or self.who, all_owners, secret))

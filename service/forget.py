@@ -7,7 +7,7 @@ from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason, invalid
 from sealmem.model.memory import Owner
 from sealmem.service.call import Call
-from sealmem.storage import erasure
+from sealmem.storage import erasure, requests
 from sealmem.storage.change import Change
 from sealmem.v1.memory_pb2 import ForgetRequest, ForgetResponse
 
@@ -22,14 +22,14 @@ def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
     store, content = call.services.store, b"forget" + request.SerializeToString(deterministic=True)
     with call.change(request.all_owners) as change:
         owner = None if request.ids else _owner(request, change)
-        outcome: dict[str, Any] | None = change.recall_request(request.request_id, content)
+        outcome: dict[str, Any] | None = requests.recall(change, request.request_id, content)
         if outcome is None:
             outcome = (
                 erasure.erase(change, store.tokens, owner)._asdict()
                 if owner
                 else _forget_ids(request, change)
             )
-            change.note_request(request.request_id, content, outcome)
+            requests.note(change, request.request_id, content, outcome)
     if owner:
         store.purge(change.tenant)
         call.services.indexes.drop(change.tenant, [change.keyring.name_of(owner)])
@@ -47,7 +47,11 @@ def _owner(request: ForgetRequest, change: Change) -> Owner:
 
 def _forget_ids(request: ForgetRequest, change: Change) -> dict[str, Any]:
     ids = list(dict.fromkeys(request.ids))
+    # Forgetting a turn or a fact may take a summary or a profile that is also named.
+    named = change.get_many(ids)
     for id in ids:
+        if id in named and not change.get_many([id]):
+            continue
         if request.all_owners and change.forget_if_damaged(id):
             continue
         memory = change.get(id)

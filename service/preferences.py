@@ -10,13 +10,14 @@ from sealmem.v1.types_pb2 import Names
 _MOST_DAYS = 36_500
 
 
-def effective(call: Call) -> Preferences:
-    return preferences.read(call.view()).over(call.services.settings.preferences)
+def effective(call: Call, actor: str = "") -> Preferences:
+    return preferences.read(call.view(), actor or call.who.actor).over(call.services.settings.preferences)
 
 
 def get_preferences(request: pb.GetPreferencesRequest, call: Call) -> pb.GetPreferencesResponse:
     return pb.GetPreferencesResponse(
-        preferences=_message(preferences.read(call.view())), effective=_message(effective(call))
+        preferences=_message(preferences.read(call.view(), call.who.actor)),
+        effective=_message(effective(call)),
     )
 
 

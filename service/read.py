@@ -2,20 +2,23 @@
 
 import math
 
+from msgspec.structs import replace
+
 from sealmem.auth import access
 from sealmem.model import limits
 from sealmem.model.errors import invalid, not_found
 from sealmem.model.filter import Filter
-from sealmem.model.memory import DEFAULT_LAYER, DEFAULT_SPACE, Label, Memory, Sensitivity, now
+from sealmem.model.memory import DEFAULT_LAYER, DEFAULT_SPACE, QUIET_LAYERS, Label, Memory, Sensitivity, now
 from sealmem.model.principal import Principal
 from sealmem.recall import listing
-from sealmem.recall.excerpt import excerpt
+from sealmem.recall.excerpt import excerpt, matched
 from sealmem.service import searching, wire
 from sealmem.service.call import Call
 from sealmem.service.pages import Pages
 from sealmem.storage.view import View
 from sealmem.v1.memory_pb2 import KeyRef, ReadRequest, ReadResponse
 
+_MOST_MATCHED = 64
 _GET_ONLY = frozenset({"history"})
 _SEARCH_ONLY = frozenset({"min_score", "explain"})
 _NOT_FOR_GET = _SEARCH_ONLY | {"filter", "validity", "include_superseded"}
@@ -43,6 +46,8 @@ def read(request: ReadRequest, call: Call) -> ReadResponse:
 def _filter(request: ReadRequest, who: Principal) -> Filter:
     expired = request.HasField("validity") and not request.validity
     filter = wire.filter(request.filter, expired, request.include_superseded)
+    quiet = QUIET_LAYERS - filter.layers if request.HasField("query") else frozenset[str]()
+    filter = replace(filter, not_layers=quiet, as_of=_as_of(request))
     for layer in filter.layers:
         limits.check_layer(layer)
         access.require_layer(who, layer)
@@ -53,11 +58,26 @@ def _filter(request: ReadRequest, who: Principal) -> Filter:
     return filter
 
 
+def _as_of(request: ReadRequest) -> int | None:
+    return wire.time("as_of", request.as_of) if request.HasField("as_of") else None
+
+
+def _moment(request: ReadRequest) -> int:
+    """The time at which each memory's state is given."""
+    return now() if (as_of := _as_of(request)) is None else as_of
+
+
 def _get(request: ReadRequest, view: View, pages: Pages) -> ReadResponse:
     memory = _by_key(request.key, view) if request.HasField("key") else view.get(request.id)
-    versions = [memory, *view.history(memory)] if request.history else [memory]
+    as_of = _as_of(request)
+    versions = [memory, *view.history(memory)] if request.history or as_of is not None else [memory]
+    if as_of is not None:
+        versions = [one for one in versions if (one.updated_at or one.created_at) <= as_of]
+        if not versions:
+            raise not_found(request.id or request.key.key)
+    versions = versions if request.history else versions[:1]
     versions = [version for version in versions if not pages.cursor or version.version < pages.offset]
-    reply, room, at = ReadResponse(), searching.Room(), now()
+    reply, room, at = ReadResponse(), searching.Room(), _moment(request)
     for version in view.outward(versions[: pages.size]):
         if not room.take(version):
             break
@@ -87,7 +107,7 @@ def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages:
         reply, room, at = (
             ReadResponse(expired=result.expired, semantic=result.semantic),
             searching.Room(),
-            now(),
+            _moment(request),
         )
         for number, one in enumerate(found[pages.offset :], pages.offset):
             memory = memories.get(one.id)
@@ -95,9 +115,10 @@ def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages:
                 reply.next_page_token = pages.token(number)
                 break
             if memory:
-                searching.set_hit(
-                    reply.hits.add(), memory, one, excerpt(memory.text, one.passage, result.terms), at
-                )
+                hit, shown = reply.hits.add(), excerpt(memory.text, one.passage, result.terms)
+                searching.set_hit(hit, memory, one, shown, at)
+                if request.explain:
+                    hit.matched.extend(matched(shown, result.terms)[:_MOST_MATCHED])
     return reply
 
 
@@ -105,7 +126,7 @@ def _list(request: ReadRequest, call: Call, view: View, filter: Filter, pages: P
     with call.services.indexes.select(view, filter, listing=True) as selections:
         entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
     memories = searching.fetch(view, [id for _, id in entries[: pages.size]])
-    reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), now()
+    reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), _moment(request)
     for number, (_, id) in enumerate(entries):
         memory = memories.get(id)
         if number == pages.size or (memory and not room.take(memory)):

@@ -4,13 +4,14 @@ from sealmem.auth import access
 from sealmem.model import limits
 from sealmem.model.errors import invalid
 from sealmem.model.filter import Filter
-from sealmem.model.memory import DEFAULT_SPACE, STANDING_LAYERS, Memory, now
+from sealmem.model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, Memory, now
 from sealmem.model.principal import Principal
-from sealmem.recall import gate, packing, verdicts
+from sealmem.recall import gate, listing, packing, verdicts
 from sealmem.recall.excerpt import excerpt
 from sealmem.recall.search import Found
 from sealmem.service import injection, searching, wire
 from sealmem.service.call import Call
+from sealmem.storage.view import View
 from sealmem.v1 import memory_pb2 as pb
 
 _FEWEST_CANDIDATES = 24
@@ -37,6 +38,11 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     if not choice.route or choice.layers == frozenset():
         return pb.RouteResponse(gate_reason="session_choice")
     reply = _gate(request, call)
+    if request.include_mood and choice.has(MOOD_LAYER):
+        reply.mood_id, reply.context = _mood(
+            call, view, filter, packing.Block(packing.MOOD, budget // 2, zone)
+        )
+        budget -= len(reply.context.encode())
     if not reply.needed:
         return reply
     count = max(2 * limit, _FEWEST_CANDIDATES)
@@ -55,7 +61,7 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
                 reply.verdicts.add(
                     id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
                 )
-        reply.context, reply.semantic = packer.block.text(), result.semantic
+        reply.context, reply.semantic = reply.context + packer.block.text(), result.semantic
     return reply
 
 
@@ -64,10 +70,21 @@ def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) ->
     return Filter(
         layers=layers,
         spaces=spaces(who, request.space),
-        not_layers=frozenset(STANDING_LAYERS),
+        not_layers=QUIET_LAYERS.union(STANDING_LAYERS),
         not_ids=frozenset(request.exclude_ids),
         not_turns_of=(who.actor, who.session) if request.exclude_own_turns else None,
     )
+
+
+def _mood(call: Call, view: View, routed: Filter, block: packing.Block) -> tuple[str, str]:
+    """The id of the caller's latest mood, and the block that carries it."""
+    own = Filter(layers=frozenset({MOOD_LAYER}), spaces=routed.spaces, actors=frozenset({call.who.actor}))
+    with call.services.indexes.select(view, own) as selections:
+        ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
+    for mood in view.get_many(ids).values():
+        if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in _EXCERPTS):
+            return mood.id, block.text()
+    return "", ""
 
 
 def _gate(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:

@@ -40,6 +40,14 @@ def _hits(reply: Any) -> Iterable[str]:
     return (hit.memory.id for hit in reply.hits)
 
 
+def _routed(reply: Any) -> Iterable[str]:
+    return filter(None, (*_hits(reply), reply.mood_id))
+
+
+def _changed(reply: Any) -> Iterable[str] | None:
+    return [change.memory.id for change in reply.changes] or None
+
+
 def _echoed(reply: Any) -> Iterable[str] | None:
     """A write to a stored memory returns it, and may have changed nothing."""
     return [one.memory.id for one in reply.results if reply.replayed or not one.created] or None
@@ -52,10 +60,10 @@ def _resumed(reply: Any) -> Iterable[str]:
 RULES: Mapping[str, Rule] = {
     "MemoryService.Write": Rule(write.write, Op.WRITE, shown=_echoed),
     "MemoryService.Read": Rule(read.read, Op.READ, shown=_hits),
-    "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_hits),
+    "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_routed),
     "MemoryService.Resume": Rule(resume.resume, Op.RESUME, shown=_resumed),
     "MemoryService.Forget": Rule(forget.forget, Op.FORGET),
-    "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN),
+    "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN, shown=_changed),
     "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL),
     "MemoryService.Vote": Rule(vote.vote, Op.WRITE),
     "MemoryService.GetPreferences": Rule(preferences.get_preferences, Op.MAINTAIN),

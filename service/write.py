@@ -13,6 +13,7 @@ from sealmem.model.principal import Op, Principal
 from sealmem.service import wire
 from sealmem.service.call import Call
 from sealmem.service.redaction import redact_turn
+from sealmem.storage import requests
 from sealmem.storage.change import Change, new_id
 from sealmem.v1.memory_pb2 import WriteItem, WriteRequest, WriteResponse
 from sealmem.v1.types_pb2 import Draft
@@ -38,7 +39,7 @@ def write(request: WriteRequest, call: Call) -> WriteResponse:
         access.require(call.who, Op.READ)
     content = b"write" + request.SerializeToString(deterministic=True)
     with call.change(request.all_owners) as change:
-        if earlier := change.recall_request(request.request_id, content):
+        if earlier := requests.recall(change, request.request_id, content):
             return _reply([_replay(change, *outcome) for outcome in earlier], change, replayed=True)
         results = []
         for number, item in enumerate(request.items):
@@ -46,7 +47,7 @@ def write(request: WriteRequest, call: Call) -> WriteResponse:
                 results.append(_update(change, item) if item.id else _create(change, item))
             except Fault as fault:
                 raise fault.at(f"items[{number}]") if len(request.items) > 1 else fault from None
-        change.note_request(request.request_id, content, [(r.memory.id, *r[1:]) for r in results])
+        requests.note(change, request.request_id, content, [(r.memory.id, *r[1:]) for r in results])
         return _reply(results, change, replayed=False)
 
 
@@ -102,6 +103,7 @@ def _upsert(change: Change, old: Memory, new: Memory, dated: bool) -> Written:
             Reason.KEY_EXISTS, "only a new memory supersedes, and this key is taken", "use another key"
         )
     kept = ["id", "version", "seen", "created_at", "updated_at", "position", "supersedes"]
+    kept += ["compiled", "confirmed_by", "refuted_by", "stated_confidence"]
     if new.importance_source == "default":
         # New words under the same key must not drop its protection unasked.
         kept += ["importance", "importance_source"]

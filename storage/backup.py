@@ -10,18 +10,21 @@ import shutil
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sealmem.auth.access import server_reach
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.event import Action, event
-from sealmem.model.memory import now
-from sealmem.storage import ledger, rows, tenants
+from sealmem.model.memory import Owner, Sensitivity, now
+from sealmem.storage import compiled, ledger, rows, tenants
 from sealmem.storage.database import Database, Snapshot, Transaction, marks, migrate, migrations
 from sealmem.storage.master import Masters
 from sealmem.storage.sealing import DIGEST_BYTES, ID_END, Key, Unsealable, key_id
 from sealmem.storage.sqlite import SQLite
 from sealmem.storage.store import Store
+from sealmem.storage.tables import Tables
 
 # All that grants access is in the keyring, so the newest keyring overrules any older data.
 TABLES = {
@@ -157,7 +160,9 @@ def _settle(store: Store) -> Restored:
         erased = len(tx.execute(f"DELETE FROM memories WHERE {keyless} RETURNING 1"))
         for table in ("versions", "vectors"):
             tx.execute(f"DELETE FROM {table} WHERE {keyless} OR id NOT IN (SELECT id FROM memories)")
-        tx.execute("DELETE FROM tombstones WHERE holder NOT IN (SELECT holder FROM keys)")
+        tx.execute(f"DELETE FROM undo WHERE {keyless}")
+        for table in ("tombstones", "progress"):
+            tx.execute(f"DELETE FROM {table} WHERE holder NOT IN (SELECT holder FROM keys)")
         names = [name for (name,) in tx.execute("SELECT name FROM tenants")]
         for name in names:
             ledger.create(tx, store.keyring(name))
@@ -166,6 +171,7 @@ def _settle(store: Store) -> Restored:
         tx.execute(f"UPDATE ledgers SET memories = {total.format(1, 'memories')}, bytes = {sizes}")
     for name in names:
         with store.ledger(name) as held:
+            erased += _erase_compiled(held) if name else 0
             held.note(event(None, Action.RESTORE))
     memories = damaged = 0
     with db.snapshot() as snapshot:
@@ -176,6 +182,22 @@ def _settle(store: Store) -> Restored:
             except (Unsealable, Fault):
                 damaged += 1
     return Restored(memories, erased, damaged)
+
+
+def _erase_compiled(held: ledger.Ledger) -> int:
+    """What was compiled from a session is sealed under a key that may outlive the session's."""
+    tenant, name_of = held.keyring.tenant, held.keyring.name_of
+    sql = "SELECT holder FROM sessions WHERE tenant = ? AND erased_at IS NOT NULL"
+    if not (gone := {holder for (holder,) in held.tx.execute(sql, (tenant,))}):
+        return 0
+    change = Tables(held, server_reach(tenant, Sensitivity.SECRET))
+
+    def erased(actor: str, session: str) -> bool:
+        return name_of(Owner(actor, session)) in gone
+
+    sql = "SELECT actor FROM memories WHERE tenant = ? UNION SELECT actor FROM undo WHERE tenant = ?"
+    actors = [actor for (actor,) in held.tx.execute(sql, (tenant, tenant))]
+    return sum(compiled.erase(change, actor, partial(erased, actor)) for actor in actors)
 
 
 def move(source: Database, target: Database, overwrite: bool) -> None:

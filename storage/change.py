@@ -1,29 +1,24 @@
 """What one call may change in the store, inside one transaction."""
 
 import itertools
-import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from sealmem.auth import access
 from sealmem.auth.access import Reach
+from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.event import Action, event
-from sealmem.model.memory import DAY, Memory, Owner, now
-from sealmem.storage import rows, sessions
-from sealmem.storage.database import Transaction, chunks, marks
+from sealmem.model.memory import MOOD_LAYER, PROFILE_LAYER, SUMMARY_LAYER, Label, Memory, now
+from sealmem.model.plan import onto
+from sealmem.storage import compiled, tombstones
 from sealmem.storage.ledger import Ledger
 from sealmem.storage.rows import COLUMNS
-from sealmem.storage.sealing import Key
-from sealmem.storage.view import MEMORY_ID, View
-
-REQUEST_LIFETIME = 7 * DAY
-_MOST_VOTERS = 1000
-_INSERT = f"INSERT INTO memories ({COLUMNS}, revision) VALUES ({marks(range(rows.SEALED + 2))})"
+from sealmem.storage.tables import Tables
+from sealmem.storage.view import MEMORY_ID
 
 
 def new_id() -> str:
@@ -31,14 +26,11 @@ def new_id() -> str:
     return f"m_{now() // 1000:012x}{os.urandom(10).hex()}"
 
 
-class Change(View):
-    """What it does is counted against the quota and noted in the audit log, in the same transaction."""
-
-    db: Transaction
+class Change(Tables):
+    """Each method checks access, and notes what it did for the audit log of the same transaction."""
 
     def __init__(self, ledger: Ledger, reach: Reach) -> None:
-        super().__init__(ledger.tx, ledger.keyring, ledger.faults, reach)
-        self.ledger = ledger
+        super().__init__(ledger, reach)
         self._who = reach.principal
         self._added = itertools.count()
         self._touched: defaultdict[Action, list[str]] = defaultdict(list)
@@ -47,40 +39,63 @@ class Change(View):
         self.ledger.note(event(self._who, action, subject, tuple(ids), count))
 
     def close(self) -> None:
+        if self.journal:
+            self.journal.close()
         for action, ids in self._touched.items():
             self.note(action, ids=ids, count=len(ids))
 
     def add(self, memories: Sequence[Memory]) -> list[Memory]:
-        for label in {memory.label for memory in memories}:
+        labels = {memory.label for memory in memories}
+        for label in labels:
             access.require_new(self.reach, label)
         # No transaction adds 2**20 memories.
         added = [replace(m, position=self.ledger.revision() << 20 | next(self._added)) for m in memories]
-        self._insert(added)
+        self.insert(added)
         for memory in added:
             self._touched[Action.SHARE if memory.label.shared else Action.WRITE].append(memory.id)
+            if memory.layer in tombstones.COMPILED_LAYERS:
+                tombstones.clear(self, memory)
+        for label in labels:
+            if label.layer == MOOD_LAYER:
+                self._trim_moods(label)
         return added
 
     def update(self, old: Memory, new: Memory) -> Memory:
         """Store the next version, and keep the last as it was sealed."""
-        access.require_owner(self._who, old)
-        access.require_label(self._who, new.label)
-        if new.actor != old.actor:
-            raise PermissionError("a memory's owner never changes")
-        sql = f"INSERT INTO versions SELECT {COLUMNS} FROM memories WHERE id = ? RETURNING length(sealed)"
-        self.ledger.added_bytes += self.db.execute(sql, (old.id,))[0][0]
-        self._touched[Action.SHARE if new.label.shared and not old.label.shared else Action.WRITE].append(
-            old.id
-        )
+        self._require_edit(old, new)
+        if new.confidence != old.confidence:
+            new = replace(new, stated_confidence=None)
+        if new.text != old.text:
+            new = replace(new, confirmed_by=(), refuted_by=())
+            if old.compiled:
+                tombstones.place(self, old)
         if old.label[2:] != new.label[2:]:
             # A successor that moves away must not go on hiding what it replaced.
             self._reinstate(old)
             new = replace(new, supersedes="")
-        return self._rewrite(replace(new, version=old.version + 1, updated_at=now()))
+        if new.text != old.text or new.label[3:] != old.label[3:] or new.sensitivity > old.sensitivity:
+            compiled.retract(self, old)
+        if new.layer in tombstones.COMPILED_LAYERS:
+            tombstones.clear(self, new)
+        return self.next_version(old, new)
+
+    def revise(self, old: Memory, content: Memory) -> Memory:
+        """Upkeep's update. A summary or profile is rewritten too often to keep its versions."""
+        self._require_edit(old, new := onto(content, old))
+        if new.superseded_at != old.superseded_at:
+            compiled.retract(self, old)
+            return self.rewrite(new)
+        return self.next_version(old, new, keep=old.layer not in (SUMMARY_LAYER, PROFILE_LAYER))
+
+    def restore(self, memory: Memory) -> None:
+        """Put back what upkeep removed."""
+        self._require_edit(memory, memory)
+        self.insert([memory])
+        tombstones.clear(self, memory)
 
     def see_again(self, memory: Memory) -> Memory:
-        access.require_owner(self._who, memory)
-        self._touched[Action.WRITE].append(memory.id)
-        return self._rewrite(replace(memory, seen=memory.seen + 1))
+        self._require_edit(memory, memory)
+        return self.rewrite(replace(memory, seen=memory.seen + 1))
 
     def vote(self, memory: Memory, agrees: bool | None) -> Memory:
         """Any reader's one vote. None takes it back."""
@@ -90,8 +105,8 @@ class Change(View):
             name: (*(one for one in getattr(memory, name) if one != voter), *[voter] * (agrees is side))
             for name, side in (("confirmed_by", True), ("refuted_by", False))
         }
-        self.note(Action.VOTE, ids=[memory.id])
-        return self._rewrite(replace(memory, **{name: side[-_MOST_VOTERS:] for name, side in sides.items()}))
+        self._touched[Action.VOTE].append(memory.id)
+        return self.rewrite(replace(memory, **{name: side[-limits.VOTERS :] for name, side in sides.items()}))
 
     def supersede(self, old: Memory, successor: Memory) -> None:
         access.require_supersede(self._who, old)
@@ -99,15 +114,17 @@ class Change(View):
             what = f"the memory {old.id} is already superseded"
             raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
         self._touched[Action.WRITE].append(old.id)
-        self._rewrite(replace(old, superseded_by=successor.id, superseded_at=successor.starts_at))
+        if successor.starts_at <= now():
+            compiled.retract(self, old)
+        self.rewrite(replace(old, superseded_by=successor.id, superseded_at=successor.starts_at))
 
-    def forget(self, memory: Memory) -> None:
+    def forget(self, memory: Memory, tombstone: bool = True) -> None:
         access.require_owner(self._who, memory)
         self._reinstate(memory)
-        if memory.label.turn and memory.key:
-            sql = "SELECT holder, lookup, sensitivity, layer, space FROM memories WHERE id = ?"
-            self.db.execute(f"INSERT INTO tombstones {sql}", (memory.id,))
+        if tombstone:
+            tombstones.place(self, memory)
         self.delete([memory.id])
+        compiled.retract(self, memory)
         self._touched[Action.FORGET].append(memory.id)
 
     def forget_if_damaged(self, id: str) -> bool:
@@ -121,81 +138,23 @@ class Change(View):
         self._touched[Action.FORGET].append(id)
         return True
 
-    def delete(self, ids: Sequence[str]) -> None:
-        """Remove every trace. This checks no access, so it is for storage's own use."""
-        for part in chunks(ids):
-            self._unlist(part)
-            self.delete_versions(f"id IN ({marks(part)})", part)
-
-    def delete_versions(self, where: str, params: Sequence[Any]) -> None:
-        gone = self.db.execute(f"DELETE FROM versions WHERE {where} RETURNING length(sealed)", params)
-        self.ledger.added_bytes -= sum(size for (size,) in gone)
-
-    def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
-        label = memory.label
-        clear = (memory.id, self.tenant, self.keyring.name_of(label.audience), model, passages)
-        row = (
-            *clear,
-            self._sealing_key(label.holder).seal(packed, ("vectors", *clear)),
-            self.ledger.revision(),
-        )
-        self.db.execute("DELETE FROM vectors WHERE id = ?", (memory.id,))
-        self.db.execute(f"INSERT INTO vectors ({rows.VECTOR_COLUMNS}, revision) VALUES ({marks(row)})", row)
-
-    def recall_request(self, request_id: str, content: bytes) -> Any:
-        """The outcome that this request had before, or None."""
-        id, digest = self._request_digests(request_id, content)
-        sql = "SELECT content, outcome FROM requests WHERE id = ? AND created_at > ?"
-        found = self.db.execute(sql, (id, now() - REQUEST_LIFETIME)) if request_id else []
-        if found and found[0][0] != digest:
-            what = "this request_id was already used with other content"
-            raise Fault(Reason.REQUEST_ID_REUSED, what, "use a new id for each new request")
-        return json.loads(found[0][1]) if found else None
-
-    def note_request(self, request_id: str, content: bytes, outcome: Any) -> None:
-        if request_id:
-            sql = """INSERT INTO requests (id, content, tenant, outcome, created_at) VALUES (?, ?, ?, ?, ?)
-                     ON CONFLICT (id) DO UPDATE SET content = excluded.content,
-                     outcome = excluded.outcome, created_at = excluded.created_at"""
-            digests = self._request_digests(request_id, content)
-            self.db.execute(sql, (*digests, self.tenant, json.dumps(outcome), now()))
-
-    def _request_digests(self, request_id: str, content: bytes) -> tuple[bytes, bytes]:
-        scope = (self._who.actor, self._who.session, request_id)
-        return self.keyring.root.digest("request", *scope), self.keyring.root.digest(
-            "content", *scope, content
+    def _require_edit(self, old: Memory, new: Memory) -> None:
+        access.require_owner(self._who, old)
+        access.require_label(self._who, new.label, self.reach.all_owners)
+        if new.actor != old.actor:
+            raise PermissionError("a memory's owner never changes")
+        self._touched[Action.SHARE if new.label.shared and not old.label.shared else Action.WRITE].append(
+            old.id
         )
 
     def _reinstate(self, successor: Memory) -> None:
         """Bring back what another owner wrote, once the memory that hid it goes."""
-        for old in map(self.try_unseal, list(self._by_ids([successor.supersedes]))):
-            if old and old.superseded_by == successor.id and old.actor != successor.actor:
-                self._rewrite(replace(old, superseded_by="", superseded_at=None))
+        for old in self.stored("memories", "id = ?", (successor.supersedes,)) if successor.supersedes else ():
+            if old.superseded_by == successor.id and old.actor != successor.actor:
+                self.rewrite(replace(old, superseded_by="", superseded_at=None))
 
-    def _rewrite(self, memory: Memory) -> Memory:
-        self._unlist([memory.id])
-        self._insert([memory])
-        return memory
-
-    def _unlist(self, ids: Sequence[str]) -> None:
-        self.db.execute(f"DELETE FROM vectors WHERE id IN ({marks(ids)})", ids)
-        sql = f"DELETE FROM memories WHERE id IN ({marks(ids)}) RETURNING audience, id, length(sealed)"
-        gone, revision = self.db.execute(sql, ids), self.ledger.revision()
-        self.db.many(
-            "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, revision, *row[:2]) for row in gone]
-        )
-        self.ledger.added_memories -= len(gone)
-        self.ledger.added_bytes -= sum(size for *_, size in gone)
-
-    def _insert(self, memories: Sequence[Memory]) -> None:
-        sealed = [rows.seal(m, self.keyring, self._sealing_key(m.label.holder)) for m in memories]
-        self.db.many(_INSERT, [(*row, self.ledger.revision()) for row in sealed])
-        self.ledger.added_memories += len(sealed)
-        self.ledger.added_bytes += sum(len(row[rows.SEALED]) for row in sealed)
-
-    def _sealing_key(self, holder: Owner) -> Key:
-        if (key := self.holder_key(holder)) is None:
-            if holder.session:
-                sessions.register(self, holder)
-            key = self._holders[holder] = self.keyring.create(self.db, holder)
-        return key
+    def _trim_moods(self, label: Label) -> None:
+        where = "holder = ? AND actor = ? AND sensitivity = ? AND layer = ? AND space = ?"
+        params = (self.keyring.name_of(label.holder), label.actor, int(label.sensitivity), *label[3:])
+        moods = sorted(self.stored("memories", where, params), key=lambda m: (m.occurred_at, m.position))
+        self.delete([mood.id for mood in moods[: -limits.MOODS] if not mood.protected])

@@ -1,4 +1,4 @@
-"""Erasing a session or an actor, by destroying its keys and all that they sealed."""
+"""Erasing a session or an actor, by destroying its keys and all that they sealed or was compiled from it."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sealmem.auth import access
 from sealmem.model.event import Action
 from sealmem.model.memory import Owner, Sensitivity, now
-from sealmem.storage import sessions
+from sealmem.storage import compiled, sessions
 from sealmem.storage.change import Change
 from sealmem.storage.database import chunks, marks
 from sealmem.storage.tokens import Tokens
@@ -24,14 +24,17 @@ def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
     tx, name_of = change.db, change.keyring.name_of
     names = [owner.session] if owner.session else sessions.opened(change, owner.actor)
     session_holders = [name_of(Owner(owner.actor, name)) for name in names]
-    forgotten = keys = 0
+    # First, while the keys that open them are still there.
+    forgotten, keys = compiled.erase(change, owner.actor, lambda name: owner.session in ("", name)), 0
     for part in chunks(list({name_of(owner), *session_holders})):
         held = f"holder IN ({marks(part)})"
         ids = [id for (id,) in tx.execute(f"SELECT id FROM memories WHERE {held}", part)]
         change.delete(ids)
         forgotten += len(ids)
         change.delete_versions(held, part)
-        tx.execute(f"DELETE FROM tombstones WHERE {held}", part)
+        for table in ("tombstones", "progress", "preferences", "undo"):
+            tx.execute(f"DELETE FROM {table} WHERE {held}", part)
+        tx.execute(f"DELETE FROM undo WHERE runner IN ({marks(part)})", part)
         keys += len(tx.execute(f"DELETE FROM keys WHERE {held} RETURNING id", part))
     # Also for a session that is not known yet: its first capture may still be on its way.
     tx.many(

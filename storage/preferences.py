@@ -6,12 +6,14 @@ from sealmem.auth import access
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import Owner
 from sealmem.model.preferences import Preferences
+from sealmem.storage.change import Change
+from sealmem.storage.database import Queries
 from sealmem.storage.sealing import Unsealable
 from sealmem.storage.view import View
 
 
-def read(view: View) -> Preferences:
-    holder = view.keyring.name_of(Owner(view.reach.principal.actor))
+def read(view: View, actor: str) -> Preferences:
+    holder = view.keyring.name_of(Owner(actor))
     for (sealed,) in view.db.execute("SELECT sealed FROM preferences WHERE holder = ?", (holder,)):
         try:
             plain = view.keyring.root_for(view.db, sealed).open(sealed, ("preferences", holder))
@@ -23,13 +25,24 @@ def read(view: View) -> Preferences:
     return Preferences()
 
 
-def write(change: View, chosen: Preferences) -> None:
+def write(change: Change, chosen: Preferences) -> None:
     who = change.reach.principal
     access.require_can_write(who)
     access.require_whole_actor(who, "scheduled upkeep")
     holder = change.keyring.name_of(Owner(who.actor))
     sealed = change.keyring.root.seal(msgpack.encode(chosen), ("preferences", holder))
-    sql = (
-        "INSERT INTO preferences VALUES (?, ?, ?) ON CONFLICT (holder) DO UPDATE SET sealed = excluded.sealed"
-    )
-    change.db.execute(sql, (holder, change.tenant, sealed))
+    sql = """INSERT INTO preferences VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT (holder) DO UPDATE SET sealed = excluded.sealed, revision = excluded.revision"""
+    change.db.execute(sql, (holder, change.tenant, who.actor, sealed, change.ledger.revision()))
+
+
+def tenants(db: Queries) -> set[str]:
+    """Those in which somebody has chosen anything."""
+    return {tenant for (tenant,) in db.execute("SELECT DISTINCT tenant FROM preferences")}
+
+
+def active_since(db: Queries, tenant: str, revision: int) -> list[str]:
+    """The actors whose memories or choices have changed."""
+    since = "WHERE tenant = ? AND revision > ?"
+    sql = f"SELECT actor FROM memories {since} UNION SELECT actor FROM preferences {since}"
+    return [actor for (actor,) in db.execute(sql, (tenant, revision) * 2) if actor]

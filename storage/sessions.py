@@ -32,6 +32,13 @@ def opened(view: View, actor: str) -> dict[str, int]:
     return dict(view.db.execute(sql, (view.tenant, actor)))
 
 
+def with_private(view: View, actor: str) -> list[str]:
+    """Those of the actor's sessions that hold a private or secret memory."""
+    sql = """SELECT session FROM sessions WHERE tenant = ? AND actor = ?
+             AND EXISTS (SELECT 1 FROM memories WHERE audience = sessions.holder) ORDER BY session"""
+    return [session for (session,) in view.db.execute(sql, (view.tenant, actor))]
+
+
 def injection(view: View, owner: Owner) -> Injection:
     holder = view.keyring.name_of(owner)
     sql = "SELECT injection FROM sessions WHERE holder = ? AND injection IS NOT NULL"

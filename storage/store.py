@@ -58,6 +58,13 @@ class Store:
         latest = self._resolve(db or self.db, who.digest)
         return replace(who, expires_at=latest.expires_at, barred_spaces=latest.barred_spaces)
 
+    def present(self, who: Principal) -> Principal:
+        """One of the server's own principals, as of now."""
+        sql = f"SELECT {policies.STAMP}, revision FROM tenants JOIN ledgers ON tenant = name WHERE name = ?"
+        [(stamp, revision)] = self.db.execute(sql, (who.tenant,))
+        barred = self._policy(self.db, who.tenant, stamp).barred(who.actor)
+        return replace(who, barred_spaces=barred, revision=revision)
+
     def _policy(self, db: Queries, tenant: str, stamp: bytes) -> Policy:
         """Reading a new one also brings the tenant's key up to date, since that seals it."""
         cached = self._policies.get(tenant)

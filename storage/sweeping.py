@@ -1,9 +1,8 @@
-"""Deleting what has had its time: tokens, request ids, change records and audit entries."""
+"""Deleting what has had its time: tokens, request ids, undo data, change records and audit entries."""
 
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import DAY, now
-from sealmem.storage import audit
-from sealmem.storage.change import REQUEST_LIFETIME
+from sealmem.storage import audit, journal, requests
 from sealmem.storage.store import Store
 from sealmem.storage.view import SWEPT
 
@@ -22,7 +21,8 @@ def sweep(store: Store, audit_days: int) -> None:
             f"DELETE FROM tokens WHERE (expires_at < ? OR revoked_at < ?) AND NOT EXISTS ({issuing})",
             (dead, dead),
         )
-        tx.execute("DELETE FROM requests WHERE created_at < ?", (now() - REQUEST_LIFETIME,))
+        tx.execute("DELETE FROM requests WHERE created_at < ?", (now() - requests.LIFETIME,))
+        tx.execute("DELETE FROM undo WHERE run < ?", (journal.first_id(now() - journal.LIFETIME),))
     for tenant, revision in {"": 0, **store.revisions()}.items():
         try:
             _sweep_removals(store, tenant, revision - _REVISIONS_KEPT)

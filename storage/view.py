@@ -79,15 +79,6 @@ class View:
         found = self._by_digests(label, "fingerprint", [rows.fingerprint(key, label.actor, text)])
         return [memory for memory in found if memory.label == label]
 
-    def forgotten_keys(self, label: Label, names: Sequence[str]) -> set[str]:
-        """Which of these turns of the label's session were forgotten."""
-        if (key := self.holder_key(label.holder)) is None:
-            return set()
-        sql = "SELECT digest, sensitivity, layer, space FROM tombstones WHERE holder = ?"
-        stones = self.db.execute(sql, (self.keyring.name_of(label.holder),))
-        digests = {digest for digest, *shelf in stones if self.reach.admits(*shelf)}
-        return {name for name in names if digests and rows.lookup(key, label.actor, name) in digests}
-
     def outward(self, memories: Sequence[Memory]) -> list[Memory]:
         """The memories as the caller may see them: without links to hidden ones, or others' sessions."""
         linked = {id for m in memories for id in (*m.sources, m.supersedes, m.superseded_by) if id}

@@ -2,8 +2,11 @@
 CREATE TABLE preferences (
     holder BLOB PRIMARY KEY,
     tenant TEXT NOT NULL,
-    sealed BLOB NOT NULL
+    actor TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    revision BIGINT NOT NULL
 );
+CREATE INDEX preferences_by_tenant ON preferences (tenant, revision);
 
 -- How far compile has come through a session's turns of one sensitivity and space.
 CREATE TABLE progress (
@@ -38,6 +41,6 @@ CREATE TABLE undo (
     anchor TEXT NOT NULL
 );
 CREATE INDEX undo_by_runner ON undo (runner, run);
-CREATE INDEX undo_by_id ON undo (id);
+CREATE INDEX undo_by_id ON undo (id, run);
 CREATE INDEX undo_by_anchor ON undo (anchor);
-CREATE INDEX undo_by_holder ON undo (holder);
+CREATE INDEX undo_by_holder ON undo (holder, lookup);

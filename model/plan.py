@@ -1,0 +1,53 @@
+"""What upkeep means to do. It is worked out with no lock held, and checked again when it is applied."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sealmem.model.memory import Label, Memory, Progress
+
+
+class Edit(Struct, frozen=True, omit_defaults=True):
+    """With no `before` it adds a memory, and with no `after` it removes one."""
+
+    before: Memory | None = None
+    after: Memory | None = None
+    # For a merge: the id of the memory that is kept.
+    cluster: str = ""
+
+    @property
+    def memory(self) -> Memory:
+        memory = self.after or self.before
+        assert memory
+        return memory
+
+
+class Advance(Struct, frozen=True):
+    """Compile's move through one thread of turns."""
+
+    thread: Label
+    start: Progress
+    end: Progress
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """Applied whole, or left out if anything that it rests on has changed."""
+
+    # The session that it is applied from.
+    session: str
+    edits: list[Edit]
+    # The versions of the memories that it was drawn from, by id.
+    sources: dict[str, int] = {}
+    advance: Advance | None = None
+
+
+def same(one: Memory | None, other: Memory | None) -> bool:
+    """Whether nothing but votes and the store's own counters tell them apart."""
+    if one is None or other is None:
+        return one is other
+    return one == onto(other, one)
+
+
+def onto(content: Memory, stored: Memory) -> Memory:
+    """`content`, with the votes and counters of the memory as it is stored."""
+    kept = ("version", "updated_at", "position", "confirmed_by", "refuted_by")
+    return replace(content, **{name: getattr(stored, name) for name in kept})

@@ -1,0 +1,45 @@
+"""Applying the steps of a plan, each only if what it rests on still stands."""
+
+from sealmem.model.event import Action
+from sealmem.model.plan import Edit, Step, same
+from sealmem.storage import progress
+from sealmem.storage.change import Change
+from sealmem.storage.journal import Journal, Run
+
+
+def apply(change: Change, run: Run, steps: list[Step]) -> list[Step]:
+    """Returns those that were applied."""
+    change.journal = Journal(change, run)
+    done = [step for step in steps if _apply(change, change.journal, step)]
+    if done:
+        change.note(Action.UPKEEP, f"{run.task} {run.id}", count=sum(len(step.edits) for step in done))
+    return done
+
+
+def _apply(change: Change, journal: Journal, step: Step) -> bool:
+    stored = change.get_many([*step.sources, *(edit.memory.id for edit in step.edits)])
+    advance = step.advance
+    if not (
+        all(id in stored and stored[id].version == version for id, version in step.sources.items())
+        and all(same(stored.get(edit.memory.id), edit.before) for edit in step.edits)
+        and not any(_key_is_taken(change, edit) for edit in step.edits)
+        and (not advance or progress.read(change, [advance.thread])[advance.thread] == advance.start)
+    ):
+        return False
+    for edit in step.edits:
+        journal.anchor = edit.cluster
+        if edit.before is None:
+            change.add([edit.memory])
+        elif edit.after is None:
+            # An expired fact may become true again, but a scrubbed turn must not be imported again.
+            change.forget(stored[edit.memory.id], tombstone=bool(edit.cluster) or edit.before.label.turn)
+        elif edit.after != edit.before:
+            change.revise(stored[edit.memory.id], edit.after)
+    if advance:
+        progress.write(change, advance.thread, advance.end)
+    return True
+
+
+def _key_is_taken(change: Change, edit: Edit) -> bool:
+    memory = edit.memory
+    return edit.before is None and bool(memory.key) and change.by_key(memory.label, memory.key) is not None
