@@ -14,8 +14,6 @@ from sealmem.storage.database import chunks
 from sealmem.storage.view import View
 from sealmem.v1 import upkeep_pb2 as pb
 
-_LONGEST_FLUSH_SECONDS = 600
-
 
 def maintain(request: pb.MaintainRequest, call: Call) -> pb.MaintainResponse:
     if request.task not in _TASKS:
@@ -56,10 +54,8 @@ def _status(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainR
 
 def _flush(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
     # It answers before the deadline, so that the caller learns how much is left.
-    end = time.monotonic() + 0.8 * min(
-        call.context.time_remaining() or _LONGEST_FLUSH_SECONDS, _LONGEST_FLUSH_SECONDS
-    )
-    while (pending := _pending(call, view)) and time.monotonic() < end and call.context.is_active():
+    end = time.monotonic() + 0.8 * call.seconds_left()
+    while (pending := _pending(call, view)) and time.monotonic() < end and call.seconds_left():
         time.sleep(max(0, min(0.05 + pending / 20_000, end - time.monotonic())))
     return pb.MaintainResponse(pending=pending)
 
