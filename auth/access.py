@@ -113,6 +113,15 @@ def require_kind(who: Principal, operator: bool) -> None:
         raise Fault(Reason.WRONG_TOKEN_KIND, f"this call takes {needed}", f"use {needed}")
 
 
+def require_clearance(who: Principal, level: Sensitivity) -> None:
+    if level > who.rights.clearance:
+        raise Fault(
+            Reason.CLEARANCE_TOO_LOW,
+            f'"{level}" is above this token\'s clearance, "{who.rights.clearance}"',
+            f"choose a lower sensitivity, or ask an admin for a token with --clearance {level}",
+        )
+
+
 def require_layer(who: Principal, layer: str) -> None:
     if not _within(who.rights.layers_allow, layer):
         raise Fault(
@@ -137,12 +146,7 @@ def require_space(who: Principal, space: str, all_owners: bool = False) -> None:
 def require_label(who: Principal, label: Label, all_owners: bool = False) -> None:
     """The caller may put a memory under this label."""
     require_can_write(who)
-    if label.sensitivity > who.rights.clearance:
-        raise Fault(
-            Reason.CLEARANCE_TOO_LOW,
-            f'"{label.sensitivity}" is above this token\'s clearance, "{who.rights.clearance}"',
-            f"choose a lower sensitivity, or ask an admin for a token with --clearance {label.sensitivity}",
-        )
+    require_clearance(who, label.sensitivity)
     require_layer(who, label.layer)
     require_space(who, label.space, all_owners)
     if label.session_bound and not label.session:

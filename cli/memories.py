@@ -98,11 +98,12 @@ def read(
         )
         return _show_page(page, to.json)
     reach = {name: filter.pop(name) for name in ("include_secret", "all_owners")}
+    moment = {"as_of": filter.pop("as_of")} if key is None and not history else {}
     scope = {one: _only(filter.pop(many)) for one, many in _SCOPE.items()} if key is not None else {}
     if any(value not in (None, "") and (value or name == "validity") for name, value in filter.items()):
         raise invalid("filters do not apply to --id or --key", "leave them out")
     if key is None:
-        memory = client.get(id or "", **reach)
+        memory = client.get(id or "", **reach, **moment)
     else:
         memory = client.get_by_key(key, **scope, include_secret=reach["include_secret"])
     if history:

@@ -35,7 +35,7 @@ def serve(
     home: options.Home = None,
     listen: Annotated[str, _setting("listen", "HOST:PORT, or unix:PATH.")] = DEFAULT_ADDRESS,
     database: Database = "",
-    database_connections: Annotated[int, _setting("database-connections", "To PostgreSQL.", 2)] = 16,
+    database_connections: Annotated[int, _setting("database-connections", "To PostgreSQL.", 4)] = 16,
     insecure: Annotated[bool, _setting("insecure", "Allow listening beyond loopback without TLS.")] = False,
     tls_cert: Annotated[
         Path | None, _setting("tls-cert", "Serve TLS with this PEM certificate chain.")

@@ -1,5 +1,6 @@
 """The calls that manage a caller's own tokens and sessions."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Self, Unpack
 
@@ -45,6 +46,13 @@ class Access(Caller):
     def sessions(self, *, all_owners: bool = False) -> list[t.Session]:
         request = access_pb2.ListSessionsRequest(all_owners=all_owners)
         return list(self._pages("ListSessions", request, "sessions", t.Session))
+
+    def private_sessions(self) -> Iterator[Self]:
+        """A short-lived client for each other session whose private memories this token can reach."""
+        own = self.whoami().session
+        for found in self.sessions():
+            if found.has_private and found.session != own:
+                yield self.session(found.session, ttl=timedelta(hours=1))
 
     def injection(self, session: str | None = None) -> t.Injection:
         """What a session, by default this token's own, has chosen to be given."""

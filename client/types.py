@@ -325,6 +325,7 @@ class Session(Struct, frozen=True, kw_only=True):
     session: str
     memories: int = 0
     last_at: datetime
+    has_private: bool = False
 
 
 class Injection(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import re
 import time
 import unicodedata
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 DEFAULT_SPACE = "default"
 DEFAULT_LAYER = "knowledge"
@@ -35,6 +37,14 @@ _WORD = re.compile(r"""\d+(?:[.,]\d+)+|\w+|[^\s\w.,;:!?'"‘’“”。、]""")
 def now() -> int:
     """Microseconds since the epoch: the unit of every time in the server."""
     return time.time_ns() // 1000
+
+
+def local_day(at: int, zone: tzinfo) -> date:
+    return (_EPOCH + timedelta(microseconds=at)).astimezone(zone).date()
+
+
+def day_start(day: date, zone: tzinfo) -> int:
+    return (datetime(day.year, day.month, day.day, tzinfo=zone) - _EPOCH) // timedelta(microseconds=1)
 
 
 def gist(text: str) -> str:

@@ -20,6 +20,10 @@ class Edit(Struct, frozen=True, omit_defaults=True):
         assert memory
         return memory
 
+    @property
+    def keeps(self) -> bool:
+        return self.cluster == self.memory.id
+
 
 class Advance(Struct, frozen=True):
     """Compile's move through one thread of turns."""
@@ -27,6 +31,7 @@ class Advance(Struct, frozen=True):
     thread: Label
     start: Progress
     end: Progress
+    turns: int
 
 
 class Step(Struct, frozen=True, omit_defaults=True):

@@ -33,7 +33,7 @@ class Endpoint:
             return exchange.result(seconds)
         except (TimeoutError, httpx.TimeoutException):
             exchange.cancel()
-            raise EndpointError(f"no answer within {seconds:g} s") from None
+            raise EndpointError(f"no answer within {seconds:.3g} s") from None
         except (httpx.HTTPError, ValueError, RecursionError) as error:
             raise EndpointError(f"the exchange failed ({type(error).__name__})") from None
 

@@ -61,3 +61,17 @@ TIME_WORDS = """
 FIRST_PERSON_WORDS = _words(
     "I I'm I've I'll I'd I’m I’ve I’ll I’d my My we We we're We're we've We've our Our"
 )
+
+# Words that deny or limit a claim. The t is what is left of n't.
+NEGATIONS = _words("""
+    no not never none nor neither nobody nothing nowhere non t cannot without except unless avoid barely
+    hardly rarely seldom former formerly ex longer anymore stop stopped used false dont doesnt didnt isnt cant
+    wont nicht kein keine nie ne pas jamais sans nunca sin não nao sem не нет
+    不 没 沒 无 無 非 未 别 別 勿 莫 否 禁 な ず ん 안 않 못
+""")
+NUMBER_WORDS = _words("""
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million
+    billion dozen half once twice minus first second third fourth fifth
+    零 〇 一 二 两 兩 三 四 五 六 七 八 九 十 百 千 万 萬 亿 億 半 负
+""")

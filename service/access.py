@@ -112,7 +112,10 @@ def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSession
             latest.setdefault(Owner(who.actor, name), at)
     page, token = pages.cut(sorted(latest, key=lambda owner: (-latest[owner], owner)))
     reply = pb.ListSessionsResponse(next_page_token=token)
+    private = sessions.with_private(call.view(secret=True), who.actor)
     for owner in page:
         out = reply.sessions.add(actor=owner.actor, session=owner.session, memories=counts[owner])
+        mine = owner.actor == who.actor and owner.session in private
+        out.has_private = mine and access.may_enter(who, owner.session)
         wire.set_time(out.last_at, latest[owner])
     return reply

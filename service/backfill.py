@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sealmem.auth import access
 from sealmem.model import limits
 from sealmem.model.errors import Fault, Reason, invalid, quote
-from sealmem.model.memory import TURN_LAYER, Label, Memory, Owner, now
+from sealmem.model.memory import MOOD_LAYER, TURN_LAYER, Compiled, Label, Memory, Owner, now
 from sealmem.model.principal import Principal
 from sealmem.service import wire
 from sealmem.service.call import Call
@@ -72,7 +72,9 @@ def _turn(who: Principal, draft: Draft, number: int, at: int) -> Memory:
             raise invalid(
                 "a turn needs a key, and links to no other memory", "use the source's message id as key"
             )
-        fields.setdefault("layer", TURN_LAYER)
+        if fields.setdefault("layer", TURN_LAYER) == MOOD_LAYER:
+            # It was part of a reply, so erasing the session must take it.
+            fields["compiled"] = Compiled(who.session)
         return new_memory(who, fields, at)
     except Fault as fault:
         raise fault.at(f"turns[{number}]") from None

@@ -1,8 +1,9 @@
 """What a handler is given: the caller, and the ways into the server that are open to them."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import grpc
 
@@ -29,6 +30,8 @@ class Services:
     settings: Settings
     embedding: Embedding | None = None
     chat: Chat | None = None
+    # Set once calls have ended, for background work to end too.
+    stopping: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass(slots=True)
@@ -42,7 +45,7 @@ class Call:
     def seconds_left(self) -> float:
         """Until the caller's deadline, and 0 once they have gone."""
         if self.context is None:
-            return _LONGEST_SECONDS
+            return 0 if self.services.stopping.is_set() else _LONGEST_SECONDS
         remaining = self.context.time_remaining() if self.context.is_active() else 0
         return _LONGEST_SECONDS if remaining is None else min(remaining, _LONGEST_SECONDS)
 

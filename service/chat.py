@@ -2,6 +2,8 @@
 
 import json
 import logging
+import time
+from typing import Any, NamedTuple
 
 from sealmem.recall.endpoint import Endpoint, EndpointError
 
@@ -16,25 +18,49 @@ _JUDGE = (
 )
 
 
+class Completion(NamedTuple):
+    text: str
+    # False if it ran out of tokens.
+    whole: bool
+
+
 class Chat:
     def __init__(self, url: str, model: str, key: str) -> None:
         self._endpoint = Endpoint(url, "/chat/completions", key)
-        self._model = model
+        self.model = model
+        self._has_json_mode = True
 
-    def complete(self, instructions: str, text: str, tokens: int, seconds: float) -> str:
+    def complete(self, instructions: str, text: str, tokens: int, seconds: float, **more: Any) -> Completion:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
-        body = {"model": self._model, "messages": messages, "max_tokens": tokens, "temperature": 0}
+        body = {"model": self.model, "messages": messages, "max_tokens": tokens, "temperature": 0, **more}
         reply = self._endpoint.post(body, seconds)
         try:
-            return str(reply["choices"][0]["message"]["content"].strip())
+            choice = reply["choices"][0]
+            # A model that spent its tokens on reasoning gives no content.
+            content = choice["message"]["content"] or ""
+            return Completion(content.strip(), choice.get("finish_reason") != "length")
         except (AttributeError, LookupError, TypeError):
             raise EndpointError("its reply is not a chat completion") from None
+
+    def complete_json(self, instructions: str, text: str, tokens: int, seconds: float) -> Completion:
+        end = time.monotonic() + seconds
+        if self._has_json_mode:
+            try:
+                return self.complete(
+                    instructions, text, tokens, seconds, response_format={"type": "json_object"}
+                )
+            except EndpointError as error:
+                if error.status not in (400, 422):
+                    raise
+        completion = self.complete(instructions, text, tokens, max(end - time.monotonic(), 0.1))
+        self._has_json_mode = False
+        return completion
 
     def needs_memory(self, prompt: str) -> bool | None:
         """None if the model gave no clear answer in time."""
         try:
             quoted = json.dumps(prompt[:_JUDGED_CHARACTERS], ensure_ascii=False)
-            answer = self.complete(_JUDGE, quoted, 8, JUDGE_SECONDS)
+            answer = self.complete(_JUDGE, quoted, 8, JUDGE_SECONDS).text
         except EndpointError as error:
             log.warning("the judge failed: %s", error)
             return None

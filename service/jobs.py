@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from sealmem.model.errors import Fault
 from sealmem.service.call import Services
+from sealmem.service.upkeep.schedule import Schedule
 from sealmem.storage import sweeping
 
 log = logging.getLogger("sealmem.jobs")
 
 PULSE_SECONDS = 1
+UPKEEP_SECONDS = 15
 SWEEP_SECONDS = 600
 _FIRST_SWEEP_SECONDS = 60
 
@@ -19,11 +21,13 @@ class Jobs:
     def __init__(self, services: Services, set_health: Callable[[bool], None]) -> None:
         self._services = services
         self._set_health = set_health
-        self._stopping = threading.Event()
+        self._stopping = services.stopping
+        self.upkeep = Schedule(services)
         self._failing: set[str] = set()
         schedule = (
             (self.pulse, PULSE_SECONDS, PULSE_SECONDS),
             (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
+            (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
         )
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name="job", daemon=True) for job in schedule

@@ -1,99 +1,122 @@
-"""Maintain: status, flush, verify, reindex and scrub."""
+"""Maintain: checks a request, and hands it to its task."""
 
-import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 
 from sealmem.auth import access
 from sealmem.model import limits
 from sealmem.model.errors import invalid
-from sealmem.model.filter import Filter
-from sealmem.model.memory import now
-from sealmem.recall import listing
+from sealmem.model.plan import Step
 from sealmem.service.call import Call
-from sealmem.storage import verify
-from sealmem.storage.database import chunks
-from sealmem.storage.view import View
+from sealmem.service.upkeep import calibrate, compiler, merge, plans, report, scrub, status, threads, undoing
+from sealmem.service.upkeep.plans import Plan
+from sealmem.service.upkeep.running import Outcome, Runner
+from sealmem.service.upkeep.scope import Scope
 from sealmem.v1 import upkeep_pb2 as pb
+
+Planner = Callable[[Scope, Outcome], Iterator[Step]]
+# A plan names each step of its preview, and must fit in a reply.
+_MOST_STEPS = 100_000
 
 
 def maintain(request: pb.MaintainRequest, call: Call) -> pb.MaintainResponse:
     if request.task not in _TASKS:
-        raise invalid("task is not one that this server knows", "use status, flush, verify, reindex or scrub")
+        raise invalid(
+            "task is not one that this server knows", f"use one of: {', '.join(map(_name, _TASKS))}"
+        )
+    task, takes = _TASKS[request.task]
+    for field, _ in request.ListFields():
+        if field.name not in ("task", "apply", *takes.split()):
+            raise invalid(f"{_name(request.task)} does not take {field.name}", "leave it out")
+    if request.plan and not request.apply:
+        raise invalid("a plan is for applying", "set apply, or leave the plan out")
+    limits.check_count("ids", request.ids, limits.BATCH)
     if request.apply:
         access.require_can_write(call.who)
-    return _TASKS[request.task](request, call, call.view(request.all_owners, secret=True))
+    return task(request, Scope(call, request.all_owners, request.all_sessions))
 
 
-def _own(view: View) -> Filter:
-    actors = () if view.reach.all_owners else (view.reach.principal.actor,)
-    return Filter(actors=frozenset(actors), expired=True, superseded=True)
+def _name(task: int) -> str:
+    return pb.Task.Name(task).removeprefix("TASK_").lower()
 
 
-def _count(call: Call, view: View) -> int:
-    with call.services.indexes.select(view, _own(view)) as selections:
-        return sum(count for _, count, _ in listing.tally(selections))
+def _begin(request: pb.MaintainRequest, scope: Scope) -> tuple[Runner, Plan | None]:
+    plan = plans.opened(request, scope.call) if request.plan else None
+    if plan:
+        scope.at = plan.at
+    return Runner(scope, _name(request.task), request.apply), plan
 
 
-def _pending(call: Call, view: View) -> int:
-    return call.services.embedding.pending(view) if call.services.embedding else 0
-
-
-def _status(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
-    reply = pb.MaintainResponse(pending=_pending(call, view))
-    with call.services.indexes.select(view, _own(view)) as selections:
-        for label, count, _ in listing.tally(selections):
-            reply.examined += count
-            reply.layers[label.layer] += count
-            reply.sensitivities[str(label.sensitivity)] += count
-            reply.spaces[label.space] += count
-    if request.all_owners:
-        reply.faults = view.faults.count(view.tenant)
-    if call.services.embedding:
-        reply.embedder = call.services.embedding.model.name
+def _finish(request: pb.MaintainRequest, runner: Runner, plan: Plan) -> pb.MaintainResponse:
+    worth_applying = not request.apply and (runner.affected or plan.steps)
+    sealed = plans.seal(plan, request, runner.scope.call) if worth_applying else ""
+    reply = report.reply(runner.scope, runner, request.apply, sealed)
+    if runner.run and runner.affected:
+        reply.run = runner.run.id
     return reply
 
 
-def _flush(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
-    # It answers before the deadline, so that the caller learns how much is left.
-    end = time.monotonic() + 0.8 * call.seconds_left()
-    while (pending := _pending(call, view)) and time.monotonic() < end and call.seconds_left():
-        time.sleep(max(0, min(0.05 + pending / 20_000, end - time.monotonic())))
-    return pb.MaintainResponse(pending=pending)
+def _clean_up(request: pb.MaintainRequest, scope: Scope, planner: Planner) -> pb.MaintainResponse:
+    runner, previewed = _begin(request, scope)
+    marks = set()
+
+    def wanted(step: Step) -> bool:
+        marks.add(mark := plans.mark(step))
+        return previewed is None or mark in previewed.marks
+
+    runner.take(islice(filter(wanted, planner(scope, runner)), _MOST_STEPS))
+    if previewed:
+        runner.skipped = previewed.affected - runner.affected
+    return _finish(request, runner, Plan(scope.at, runner.affected, marks=frozenset(marks)))
 
 
-def _verify(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
-    examined, failed = verify.verify(view)
-    return pb.MaintainResponse(examined=examined, affected=len(failed), ids=failed[: limits.BATCH])
+def _scrub(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
+    return _clean_up(request, scope, partial(scrub.plan, only=set(request.ids)))
 
 
-def _reindex(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
-    if request.apply:
-        call.services.indexes.drop(view.tenant, None if request.all_owners else view.audiences)
-    count = _count(call, view)
-    return pb.MaintainResponse(examined=count, affected=count, applied=request.apply)
+def _merge(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
+    return _clean_up(request, scope, partial(merge.plan, only=set(request.ids)))
 
 
-def _scrub(request: pb.MaintainRequest, call: Call, view: View) -> pb.MaintainResponse:
-    examined, at = _count(call, view), now()
-    with call.services.indexes.select(view, _own(view)) as selections:
-        candidates = listing.expired(selections, at)
-    ids: list[str] = []
-    for part in chunks(candidates):
-        with call.change(request.all_owners) as change:
-            # Read again under the lock: one may have been renewed or protected meanwhile.
-            for memory in change.get_many(part).values():
-                if not memory.protected and memory.valid_until is not None and memory.valid_until <= at:
-                    ids.append(memory.id)
-                    if request.apply:
-                        change.forget(memory)
-    return pb.MaintainResponse(
-        examined=examined, affected=len(ids), ids=sorted(ids)[: limits.BATCH], applied=request.apply
-    )
+def _calibrate(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
+    measured = calibrate.measure(scope)
+    reply = _clean_up(request, scope, partial(calibrate.plan, measured=measured))
+    reply.calibration.CopyFrom(pb.Calibration(**measured._asdict()))
+    return reply
 
 
+def _compile(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
+    compiler.require(scope.call.who)
+    runner, previewed = _begin(request, scope)
+    # The rest of the time is for storing and answering.
+    work = compiler.Compiler(runner, 0.8 * scope.call.seconds_left())
+    work.run(previewed.steps if previewed else None)
+    reply = _finish(request, runner, Plan(scope.at, runner.affected, work.steps))
+    reply.pending_turns, reply.model_error = threads.count(threads.pending(scope)), work.model_error
+    return reply
+
+
+def _undo(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
+    if request.apply and not request.run:
+        raise invalid("applying an undo needs the run", "pass the run that the preview names")
+    known, reply = undoing.runs(scope), pb.MaintainResponse()
+    if run := undoing.choose(known, request.run):
+        reply = report.reply(scope, undoing.take_back(scope, run, known[run], request.apply), request.apply)
+        reply.run = run.id
+    reply.runs.extend(report.runs(undoing.runs(scope) if request.apply else known))
+    return reply
+
+
+# Each task, with the fields that it takes besides `apply`.
 _TASKS = {
-    pb.TASK_STATUS: _status,
-    pb.TASK_FLUSH: _flush,
-    pb.TASK_VERIFY: _verify,
-    pb.TASK_REINDEX: _reindex,
-    pb.TASK_SCRUB: _scrub,
+    pb.TASK_STATUS: (status.status, "all_owners all_sessions"),
+    pb.TASK_FLUSH: (status.flush, "all_owners"),
+    pb.TASK_VERIFY: (status.verify, "all_owners"),
+    pb.TASK_REINDEX: (status.reindex, "all_owners"),
+    pb.TASK_SCRUB: (_scrub, "all_owners all_sessions plan ids"),
+    pb.TASK_CALIBRATE: (_calibrate, "all_sessions plan"),
+    pb.TASK_MERGE: (_merge, "all_owners all_sessions plan ids"),
+    pb.TASK_COMPILE: (_compile, "all_sessions plan"),
+    pb.TASK_UNDO: (_undo, "all_owners all_sessions run"),
 }

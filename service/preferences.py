@@ -1,5 +1,7 @@
 """Each actor's choices about upkeep: the time zone, the schedule and how long turns stay."""
 
+from datetime import tzinfo
+
 from sealmem.model.preferences import Preferences, schedule
 from sealmem.service import wire
 from sealmem.service.call import Call
@@ -12,6 +14,10 @@ _MOST_DAYS = 36_500
 
 def effective(call: Call, actor: str = "") -> Preferences:
     return preferences.read(call.view(), actor or call.who.actor).over(call.services.settings.preferences)
+
+
+def zone(call: Call) -> tzinfo:
+    return wire.zone(effective(call).time_zone)
 
 
 def get_preferences(request: pb.GetPreferencesRequest, call: Call) -> pb.GetPreferencesResponse:

@@ -45,10 +45,13 @@ class Settings:
     embedder_key: str = _from_environment("SEALMEM_EMBEDDER_KEY")
     chat_key: str = _from_environment("SEALMEM_CHAT_KEY")
 
+    def __post_init__(self) -> None:
+        schedule(self.preferences.schedule or ())
+
     @cached_property
     def preferences(self) -> Preferences:
         """For an actor who has chosen nothing."""
-        return Preferences("", schedule(self.upkeep.replace(",", " ").split()), self.turn_days)
+        return Preferences("", frozenset(self.upkeep.replace(",", " ").split()), self.turn_days)
 
     @property
     def database_url(self) -> str:

@@ -32,7 +32,7 @@ class Run(NamedTuple):
     @property
     def sound(self) -> bool:
         """These columns are not authenticated, and decide only how copies are grouped."""
-        return bool(re.fullmatch("r_0[0-2][0-9a-f]{20}", self.id)) and self.task in SCHEDULED_TASKS
+        return bool(re.fullmatch("r_[0-9a-f]{22}", self.id)) and self.task in SCHEDULED_TASKS
 
     @property
     def at(self) -> int:

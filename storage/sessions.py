@@ -32,11 +32,11 @@ def opened(view: View, actor: str) -> dict[str, int]:
     return dict(view.db.execute(sql, (view.tenant, actor)))
 
 
-def with_private(view: View, actor: str) -> list[str]:
-    """Those of the actor's sessions that hold a private or secret memory."""
-    sql = """SELECT session FROM sessions WHERE tenant = ? AND actor = ?
-             AND EXISTS (SELECT 1 FROM memories WHERE audience = sessions.holder) ORDER BY session"""
-    return [session for (session,) in view.db.execute(sql, (view.tenant, actor))]
+def with_private(view: View, actor: str) -> set[str]:
+    """The actor's sessions in which this view would find a private or secret memory."""
+    sql = """SELECT DISTINCT s.session, sensitivity, layer, space FROM sessions s
+             JOIN memories ON audience = s.holder WHERE s.tenant = ? AND s.actor = ?"""
+    return {name for name, *shelf in view.db.execute(sql, (view.tenant, actor)) if view.reach.admits(*shelf)}
 
 
 def injection(view: View, owner: Owner) -> Injection:

@@ -1,8 +1,9 @@
 """Applying the steps of a plan, each only if what it rests on still stands."""
 
 from sealmem.model.event import Action
-from sealmem.model.plan import Edit, Step, same
-from sealmem.storage import progress
+from sealmem.model.memory import Memory
+from sealmem.model.plan import Step, same
+from sealmem.storage import progress, tombstones
 from sealmem.storage.change import Change
 from sealmem.storage.journal import Journal, Run
 
@@ -20,9 +21,9 @@ def _apply(change: Change, journal: Journal, step: Step) -> bool:
     stored = change.get_many([*step.sources, *(edit.memory.id for edit in step.edits)])
     advance = step.advance
     if not (
-        all(id in stored and stored[id].version == version for id, version in step.sources.items())
+        all(_stands(stored.get(id), version) for id, version in step.sources.items())
         and all(same(stored.get(edit.memory.id), edit.before) for edit in step.edits)
-        and not any(_key_is_taken(change, edit) for edit in step.edits)
+        and not any(_is_barred(change, edit.memory) for edit in step.edits if edit.before is None)
         and (not advance or progress.read(change, [advance.thread])[advance.thread] == advance.start)
     ):
         return False
@@ -40,6 +41,11 @@ def _apply(change: Change, journal: Journal, step: Step) -> bool:
     return True
 
 
-def _key_is_taken(change: Change, edit: Edit) -> bool:
-    memory = edit.memory
-    return edit.before is None and bool(memory.key) and change.by_key(memory.label, memory.key) is not None
+def _stands(source: Memory | None, version: int) -> bool:
+    return source is not None and (source.version, source.superseded_at) == (version, None)
+
+
+def _is_barred(change: Change, new: Memory) -> bool:
+    if new.layer in tombstones.COMPILED_LAYERS:
+        return tombstones.forgotten(change, new)
+    return bool(new.key) and change.by_key(new.label, new.key) is not None

@@ -54,7 +54,8 @@ def possible(view: View, edits: Sequence[Edit], removed: set[str]) -> list[Edit]
         if not same(stored.get(edit.memory.id), now_is):
             continue
         if now_is is None:
-            if edit.memory.key and view.by_key(edit.memory.label, edit.memory.key):
+            taken = view.by_key(edit.memory.label, edit.memory.key) if edit.memory.key else None
+            if taken and taken.id not in removed:
                 continue
         elif was is None:
             removed.add(now_is.id)

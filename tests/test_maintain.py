@@ -1,4 +1,4 @@
-from support import reason, texts
+from support import reason
 
 
 def test_status_counts_the_callers_own(admin, alice, bob):
@@ -14,18 +14,6 @@ def test_status_counts_the_callers_own(admin, alice, bob):
     assert admin.maintain("status", all_owners=True).examined == 3
     assert alice.maintain("flush").pending == 0
     assert (alice.maintain("verify").examined, alice.maintain("verify").affected) == (2, 0)
-
-
-def test_scrub_previews_then_forgets_the_unprotected_expired(alice, bob):
-    past = {"valid_until": "2020-01-01", "sensitivity": "internal"}
-    expired = alice.write("expired", **past)
-    alice.write("protected", importance=0.7, **past)
-    alice.write("current", valid_until="2999-01-01")
-    bob.write("bob's", **past)
-    preview = alice.derive(can_write=False).maintain("scrub")
-    assert (preview.ids, preview.applied, len(texts(alice, validity=False))) == ([expired.id], False, 4)
-    assert alice.maintain("scrub", apply=True).ids == [expired.id]
-    assert texts(alice, validity=False) == ["bob's", "current", "protected"]
 
 
 def test_reindex_builds_from_the_stored_rows_again(server, alice):

@@ -16,6 +16,7 @@ from sealmem.service.call import Call
 from sealmem.service.rpcs import RULES
 from sealmem.v1 import memory_pb2 as pb
 from sealmem.v1.memory_pb2_grpc import MemoryServiceStub
+from sealmem.v1.upkeep_pb2 import MaintainRequest
 
 from support import reason
 
@@ -52,7 +53,7 @@ def refusal(call):
         ("Read", pb.ReadRequest(filter={"sensitivities": [9]}), "INVALID_FIELD"),
         ("Read", pb.ReadRequest(filter={"since": {"seconds": 1786890154248}}), "INVALID_FIELD"),
         ("Route", pb.RouteRequest(prompt="x", gate=9), "INVALID_FIELD"),
-        ("Maintain", pb.MaintainRequest(), "INVALID_FIELD"),
+        ("Maintain", MaintainRequest(), "INVALID_FIELD"),
         ("Write", pb.WriteRequest(items=[{"memory": {"text": "x", "sensitivity": 9}}]), "INVALID_FIELD"),
         ("Write", pb.WriteRequest(items=[{}]), "INVALID_FIELD"),
     ],

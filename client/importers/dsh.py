@@ -1,5 +1,6 @@
 """DeepSeek Harness session logs: what the person typed, and the model's final text, in finished turns."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -8,6 +9,8 @@ from sealmem.client.importers.lines import Row, Torn, Turn, at_line
 
 VERSIONS = (0, 4)
 _TEXT_BYTES = 1024 * 1024
+# As in the plugin. Code comes first, so that a block which is only quoted stays in the text.
+_MOOD = re.compile(r"(```.*?```|`[^`\n]*`)|<mood>(?:(?!<mood>).){0,4000}?</mood>[ \t\r\n]*", re.DOTALL)
 
 
 def is_header(values: dict[str, Any]) -> bool:
@@ -64,6 +67,8 @@ def _said(
     line: int, event: dict[str, Any], message: dict[str, Any], role: str
 ) -> list[tuple[int, dict[str, Any]]]:
     text = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
+    if role == "assistant" and "<mood>" in text:
+        text = _MOOD.sub(r"\1", text)
     keyed = ((message["id"] + f"#{n}" * (n > 1), part) for n, part in enumerate(_split(text), 1))
     return [
         (line, {"key": key, "text": part, "role": role, "occurred_at": event["time"]})

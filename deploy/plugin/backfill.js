@@ -5,7 +5,7 @@ import { isBranch } from "./conversations.js";
 import { describe, Failure } from "./failure.js";
 import { isExcluded } from "./settings.js";
 import { day, oneLine } from "./text.js";
-import { turnsBySeq } from "./turns.js";
+import { isMood, turnsBySeq } from "./turns.js";
 
 /** @import { Conversation } from "./conversations.js" */
 /** @import { Plugin } from "./index.js" */
@@ -138,7 +138,8 @@ export class Backfill {
    */
   async #snapshot({ id, cwd }) {
     const { capture, conversations, settings } = this.#plugin;
-    const turns = [...turnsBySeq((await this.#log.readSession(id)).events).values()].flat();
+    const { events } = await this.#log.readSession(id);
+    const turns = [...turnsBySeq(events).values()].flat().filter((turn) => !isMood(turn));
     // Getting there before capture must not widen a turn that waits to be stored as private.
     const waitsAsPrivate = capture.waiting().some((mark) => mark.session === id && mark.private);
     const label = {

@@ -5,7 +5,7 @@ import { isBranch } from "./conversations.js";
 import { describe, Failure, hasStatus, warn } from "./failure.js";
 import { isExcluded } from "./settings.js";
 import { backOff, within } from "./time.js";
-import { isCompletion, TurnReader, turnsBySeq } from "./turns.js";
+import { isCompletion, isMood, TurnReader, turnsBySeq } from "./turns.js";
 
 /** @import { Checkpoint } from "./checkpoint.js" */
 /** @import { Conversations } from "./conversations.js" */
@@ -109,6 +109,15 @@ export class Capture {
     return this.#queue;
   }
 
+  /**
+   * Waits, for part of a prompt's time, until the mood of the session's last reply is stored.
+   * @param {Session} session
+   */
+  async moodStored(session) {
+    const held = [...this.#held.values()].filter(({ mark }) => mark.session === session.header.id);
+    if (held.some(({ turns }) => turns.some(isMood))) await within(this.#settings.timeoutMs / 3, this.#queue);
+  }
+
   async drain() {
     await within(DRAIN_MS, this.flush());
     this.#stopped = true;
@@ -165,12 +174,14 @@ export class Capture {
    */
   async #send(mark, turns) {
     try {
-      if (turns.length) {
-        const conversation = await this.#conversations.named(mark.session);
-        const label = { space: mark.space, private: mark.private || this.#settings.sessionPrivate };
-        const { added, digest } = await conversation.backfill(turns, label);
-        if (added) this.redacted += (await conversation.backfill(turns, label, digest)).redacted;
-      }
+      await this.#store(
+        mark,
+        turns.filter((turn) => !isMood(turn)),
+      );
+      await this.#store(mark, turns.filter(isMood)).catch((error) => {
+        // A token that may not keep moods still captures turns.
+        if (!(error instanceof Failure && error.reason === "LAYER_DENIED")) throw error;
+      });
     } catch (error) {
       // These two will never succeed. The rest may, once someone mends the token or the server.
       const erased = error instanceof Failure && error.reason === "SESSION_ERASED";
@@ -179,6 +190,18 @@ export class Capture {
     }
     this.#checkpoint.remove(mark);
     this.#held.delete(nameOf(mark));
+  }
+
+  /**
+   * @param {Mark} mark
+   * @param {Turn[]} turns
+   */
+  async #store(mark, turns) {
+    if (!turns.length) return;
+    const conversation = await this.#conversations.named(mark.session);
+    const label = { space: mark.space, private: mark.private || this.#settings.sessionPrivate };
+    const { added, digest } = await conversation.backfill(turns, label);
+    if (added) this.redacted += (await conversation.backfill(turns, label, digest)).redacted;
   }
 
   /** @param {unknown} error */

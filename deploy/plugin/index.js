@@ -27,8 +27,8 @@ function assemble(ctx, config) {
   const server = new Server(settings);
   const sidecar = new Sidecar(settings, server);
   const conversations = new Conversations(ctx, settings, server);
-  const injector = new Injector(settings, conversations, sidecar);
   const capture = new Capture(settings, conversations, new Checkpoint(statePath("checkpoint")));
+  const injector = new Injector(settings, conversations, sidecar, capture);
   return { settings, server, sidecar, conversations, injector, capture };
 }
 

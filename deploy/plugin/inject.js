@@ -6,6 +6,7 @@ import { isSubagent } from "./conversations.js";
 import { isBlank, shorten, textOf } from "./text.js";
 import { within } from "./time.js";
 
+/** @import { Capture } from "./capture.js" */
 /** @import { Conversation, Conversations } from "./conversations.js" */
 /** @import { Sidecar } from "./sidecar.js" */
 /** @import { Memory, Message, Session, Settings } from "./types.js" */
@@ -20,7 +21,7 @@ export const timeZone = Intl.supportedValuesOf("timeZone").includes(localZone) ?
 /**
  * The ids travel with the message, so what the model can still see is known after a restart or a compaction.
  * @param {string} text
- * @param {Memory[]} memories
+ * @param {Pick<Memory, "id">[]} memories
  * @param {object} source
  * @returns {Message}
  */
@@ -42,6 +43,7 @@ export class Injector {
   #settings;
   #conversations;
   #sidecar;
+  #capture;
   /** @type {WeakMap<Session, { compaction: string, empty: boolean }>} */
   #lastResume = new WeakMap();
 
@@ -49,11 +51,13 @@ export class Injector {
    * @param {Settings} settings
    * @param {Conversations} conversations
    * @param {Sidecar} sidecar
+   * @param {Capture} capture
    */
-  constructor(settings, conversations, sidecar) {
+  constructor(settings, conversations, sidecar, capture) {
     this.#settings = settings;
     this.#conversations = conversations;
     this.#sidecar = sidecar;
+    this.#capture = capture;
   }
 
   /**
@@ -135,16 +139,18 @@ export class Injector {
    * @param {string} prompt
    */
   async #route(conversation, session, history, prompt) {
-    const { context, hits } = await conversation.call("Route", {
+    await this.#capture.moodStored(session);
+    const { context, hits, moodId } = await conversation.call("Route", {
       prompt: shorten(prompt, PROMPT_LENGTH),
       space: this.#conversations.space(session),
       excludeIds: ours(history)
         .flatMap((message) => message.source.memories ?? [])
         .slice(-MOST_EXCLUDED),
+      includeMood: true,
       excludeOwnTurns: !lastCompaction(history),
       timeZone,
     });
-    const memories = hits.map((hit) => hit.memory);
+    const memories = [...hits.map((hit) => hit.memory), ...(moodId ? [{ id: moodId }] : [])];
     return context ? [note(context, memories, { form: "recall" })] : [];
   }
 }

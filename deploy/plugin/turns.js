@@ -3,9 +3,11 @@
 
 import { isBlank, split, textOf } from "./text.js";
 
-/** @import { Event, Message, Turn } from "./types.js" */
+/** @import { Event, Turn } from "./types.js" */
 
 const TEXT_BYTES = 1024 * 1024;
+// Code comes first, so that a block which is only quoted stays in the text.
+const MOOD = /```[^]*?```|`[^`\n]*`|<mood>((?:(?!<mood>)[^]){0,4000}?)<\/mood>[ \t\r\n]*/gu;
 
 /** @param {Event} event */
 export const isCompletion = (event) => event.type === "turn/end" && event.data.reason.kind === "completed";
@@ -15,6 +17,8 @@ export class TurnReader {
   #typed = [];
   /** @type {Turn[]} */
   #answer = [];
+  /** @type {Turn[]} */
+  #mood = [];
 
   /**
    * @param {Event} event
@@ -23,13 +27,16 @@ export class TurnReader {
   take(event) {
     const { type, data } = event;
     if (type === "user/message" && data.source.kind === "user") {
-      this.#typed.push(...said(data, "user", event.time));
+      this.#typed.push(...said(data.id, textOf(data), "user", event.time));
     } else if (type === "assistant/message") {
-      const answer = said(data.message, "assistant", event.time);
+      const { text, mood } = takeMood(textOf(data.message));
+      const answer = said(data.message.id, text, "assistant", event.time);
+      const felt = said(data.message.id, mood, "assistant", event.time);
+      if (felt.length) this.#mood = felt.map((turn) => ({ ...turn, layer: "mood" }));
       if (answer.length) this.#answer = answer;
     } else if (type === "turn/start" || type === "turn/end") {
-      const finished = isCompletion(event) ? [...this.#typed, ...this.#answer] : [];
-      [this.#typed, this.#answer] = [[], []];
+      const finished = isCompletion(event) ? [...this.#typed, ...this.#answer, ...this.#mood] : [];
+      [this.#typed, this.#answer, this.#mood] = [[], [], []];
       return finished;
     }
     return [];
@@ -45,16 +52,34 @@ export function turnsBySeq(events) {
   return new Map(events.map((event) => [event.seq, reader.take(event)]));
 }
 
+/** @param {Turn} turn */
+export const isMood = (turn) => turn.layer === "mood";
+
+/**
+ * A reply without its mood blocks, and the last of those.
+ * @param {string} reply
+ */
+function takeMood(reply) {
+  let mood = "";
+  const text = reply.replace(MOOD, (code, inside) => {
+    if (inside === undefined) return code;
+    mood = inside.trim();
+    return "";
+  });
+  return { text, mood };
+}
+
 /**
  * A message that is too long for one memory becomes several.
- * @param {Message} message
+ * @param {string} id
+ * @param {string} whole
  * @param {string} role
  * @param {number} time
  * @returns {Turn[]}
  */
-function said(message, role, time) {
+function said(id, whole, role, time) {
   const occurredAt = { seconds: Math.floor(time / 1000), nanos: (time % 1000) * 1e6 };
-  return split(textOf(message), TEXT_BYTES)
-    .map((text, part) => ({ key: part ? `${message.id}#${part + 1}` : message.id, text, role, occurredAt }))
+  return split(whole, TEXT_BYTES)
+    .map((text, part) => ({ key: part ? `${id}#${part + 1}` : id, text, role, occurredAt }))
     .filter((turn) => !isBlank(turn.text));
 }

@@ -116,6 +116,7 @@ export interface Turn {
   text: string;
   role: string;
   occurredAt: Timestamp;
+  layer?: "mood";
 }
 
 export interface Receipt {
@@ -140,7 +141,7 @@ export interface Replies {
   SetInjection: { injection: Injection };
   Write: { results: { memory: Memory; created: boolean; deduped: boolean }[] };
   Read: { hits: Hit[]; nextPageToken: string; total: number };
-  Route: { hits: Hit[]; context: string };
+  Route: { hits: Hit[]; context: string; moodId: string };
   Resume: { memories: Memory[]; recent: Memory[]; context: string };
   Forget: { forgotten: number };
 }

@@ -2,6 +2,9 @@
 
 import pytest
 
+from sealmem.client import importers
+from sealmem.client.upkeep import MOOD_CONTRACT
+
 from dsh_model import tool
 from support import eventually, texts
 
@@ -10,7 +13,7 @@ pytestmark = pytest.mark.dsh
 FACT = "The staging database is called heron."
 QUESTION = "What is the staging database called?"
 RULE = "Answer in one sentence."
-STANDING, RECALLED = "Standing notes", "Recalled history"
+STANDING, RECALLED, MOOD = "Standing notes", "Recalled history", "Your own latest mood"
 
 
 def test_a_fact_reaches_the_next_conversation_after_both_programs_restart(process, dsh):
@@ -174,3 +177,21 @@ def test_a_conversations_token_is_bound_and_renewed(server, dsh):
         server.agent.revoke(token.token_id)
     server.admin.write(FACT)
     assert chat.say(QUESTION).injected() == [FACT]
+
+
+def test_a_mood_is_kept_apart_from_its_reply_and_returns_in_the_next_turn(server, dsh):
+    server.admin.set_persona("You are terse.", mood_contract=MOOD_CONTRACT)
+    chat = dsh.start().chat("moody")
+    first = chat.say("hello", "<mood>\nEager.\n</mood>\nWrite `<mood>x</mood>` for that.")
+    assert sorted(first.injected(STANDING)) == [MOOD_CONTRACT, "You are terse."]
+    assert chat.say("ok", "Fine. <mood>Calm.</mood>").injected(MOOD) == ["Eager."]
+    chat.say("ok", "Bye.")
+    assert chat.say("ok").injected(MOOD) == ["Eager.", "Calm."]
+    eventually(lambda: not dsh.waiting())
+    said = texts(server.admin, layers=["contextual"], roles=["assistant"])
+    assert said == ["Noted.", "Bye.", "Fine. ", "Write `<mood>x</mood>` for that."]
+    dsh.stop()
+    logs = importers.load(dsh.home / "sessions").conversations
+    assert [(r.added, r.conflicts, r.unchanged) for r in server.admin.backfill(logs)] == [(0, 0, 8)]
+    server.admin.erase_session(chat.id)
+    assert texts(server.admin, layers=["mood"]) == []

@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sealmem.v1 import types_pb2 as sealmem_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sealmem/v1/access.proto\x12\nsealmem.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sealmem/v1/types.proto\"\xf7\x01\n\tPrincipal\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\"\n\x06rights\x18\x05 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12.\n\nexpires_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tparent_id\x18\x07 \x01(\t\x12\x11\n\tissuer_id\x18\x08 \x01(\t\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Q\n\x05Grant\x12\r\n\x05token\x18\x01 \x01(\t\x12(\n\tprincipal\x18\x02 \x01(\x0b\x32\x15.sealmem.v1.Principal\x12\x0f\n\x07\x63lamped\x18\x03 \x03(\t\"\x0f\n\rWhoAmIRequest\":\n\x0eWhoAmIResponse\x12(\n\tprincipal\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Principal\"z\n\x0cIssueRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_unit\x18\x02 \x01(\t\x12\"\n\x06rights\x18\x03 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"1\n\rIssueResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"l\n\rDeriveRequest\x12\x0f\n\x07\x61s_unit\x18\x01 \x01(\t\x12\"\n\x06rights\x18\x02 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"2\n\x0e\x44\x65riveResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"\x82\x01\n\x12OpenSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_unit\x18\x02 \x01(\t\x12\"\n\x06rights\x18\x03 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"7\n\x13OpenSessionResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"V\n\rRevokeRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08token_id\x18\x02 \x01(\tH\x00\x12\x16\n\x0einclude_issued\x18\x03 \x01(\x08\x42\x08\n\x06target\"!\n\x0eRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x03\"J\n\x11ListTokensRequest\x12\x12\n\nall_owners\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"T\n\x12ListTokensResponse\x12%\n\x06tokens\x18\x01 \x03(\x0b\x32\x15.sealmem.v1.Principal\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"L\n\x13ListSessionsRequest\x12\x12\n\nall_owners\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"h\n\x07Session\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x10\n\x08memories\x18\x03 \x01(\x03\x12+\n\x07last_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"V\n\x14ListSessionsResponse\x12%\n\x08sessions\x18\x01 \x03(\x0b\x32\x13.sealmem.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"l\n\tInjection\x12!\n\x06layers\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Names\x12\x13\n\x06recent\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05route\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\t\n\x07_recentB\x08\n\x06_route\"&\n\x13GetInjectionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"@\n\x14GetInjectionResponse\x12(\n\tinjection\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Injection\"P\n\x13SetInjectionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\tinjection\x18\x02 \x01(\x0b\x32\x15.sealmem.v1.Injection\"@\n\x14SetInjectionResponse\x12(\n\tinjection\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Injection\"N\n\x12\x45xpireTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12&\n\x03ttl\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"(\n\x13\x45xpireTokenResponse\x12\x11\n\tshortened\x18\x01 \x01(\x03\"&\n\x12RotateTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"7\n\x13RotateTokenResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\";\n\x12RemoveActorRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x16\n\x0einclude_issued\x18\x02 \x01(\x08\"6\n\x13RemoveActorResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x03\x12\x0e\n\x06spaces\x18\x02 \x03(\t\"9\n\x05Space\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x07members\x18\x02 \x01(\x0b\x32\x11.sealmem.v1.Names\"M\n\x12UpdateSpaceRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0e\n\x06remove\x18\x03 \x03(\t\x12\x0c\n\x04open\x18\x04 \x01(\x08\"7\n\x13UpdateSpaceResponse\x12 \n\x05space\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Space\"6\n\x11ListSpacesRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListSpacesResponse\x12!\n\x06spaces\x18\x01 \x03(\x0b\x32\x11.sealmem.v1.Space\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xb3\x08\n\rAccessService\x12?\n\x06WhoAmI\x12\x19.sealmem.v1.WhoAmIRequest\x1a\x1a.sealmem.v1.WhoAmIResponse\x12<\n\x05Issue\x12\x18.sealmem.v1.IssueRequest\x1a\x19.sealmem.v1.IssueResponse\x12?\n\x06\x44\x65rive\x12\x19.sealmem.v1.DeriveRequest\x1a\x1a.sealmem.v1.DeriveResponse\x12N\n\x0bOpenSession\x12\x1e.sealmem.v1.OpenSessionRequest\x1a\x1f.sealmem.v1.OpenSessionResponse\x12?\n\x06Revoke\x12\x19.sealmem.v1.RevokeRequest\x1a\x1a.sealmem.v1.RevokeResponse\x12N\n\x0b\x45xpireToken\x12\x1e.sealmem.v1.ExpireTokenRequest\x1a\x1f.sealmem.v1.ExpireTokenResponse\x12N\n\x0bRotateToken\x12\x1e.sealmem.v1.RotateTokenRequest\x1a\x1f.sealmem.v1.RotateTokenResponse\x12N\n\x0bRemoveActor\x12\x1e.sealmem.v1.RemoveActorRequest\x1a\x1f.sealmem.v1.RemoveActorResponse\x12N\n\x0bUpdateSpace\x12\x1e.sealmem.v1.UpdateSpaceRequest\x1a\x1f.sealmem.v1.UpdateSpaceResponse\x12K\n\nListSpaces\x12\x1d.sealmem.v1.ListSpacesRequest\x1a\x1e.sealmem.v1.ListSpacesResponse\x12K\n\nListTokens\x12\x1d.sealmem.v1.ListTokensRequest\x1a\x1e.sealmem.v1.ListTokensResponse\x12Q\n\x0cListSessions\x12\x1f.sealmem.v1.ListSessionsRequest\x1a .sealmem.v1.ListSessionsResponse\x12Q\n\x0cGetInjection\x12\x1f.sealmem.v1.GetInjectionRequest\x1a .sealmem.v1.GetInjectionResponse\x12Q\n\x0cSetInjection\x12\x1f.sealmem.v1.SetInjectionRequest\x1a .sealmem.v1.SetInjectionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sealmem/v1/access.proto\x12\nsealmem.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sealmem/v1/types.proto\"\xf7\x01\n\tPrincipal\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\"\n\x06rights\x18\x05 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12.\n\nexpires_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tparent_id\x18\x07 \x01(\t\x12\x11\n\tissuer_id\x18\x08 \x01(\t\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Q\n\x05Grant\x12\r\n\x05token\x18\x01 \x01(\t\x12(\n\tprincipal\x18\x02 \x01(\x0b\x32\x15.sealmem.v1.Principal\x12\x0f\n\x07\x63lamped\x18\x03 \x03(\t\"\x0f\n\rWhoAmIRequest\":\n\x0eWhoAmIResponse\x12(\n\tprincipal\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Principal\"z\n\x0cIssueRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_unit\x18\x02 \x01(\t\x12\"\n\x06rights\x18\x03 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"1\n\rIssueResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"l\n\rDeriveRequest\x12\x0f\n\x07\x61s_unit\x18\x01 \x01(\t\x12\"\n\x06rights\x18\x02 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"2\n\x0e\x44\x65riveResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"\x82\x01\n\x12OpenSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_unit\x18\x02 \x01(\t\x12\"\n\x06rights\x18\x03 \x01(\x0b\x32\x12.sealmem.v1.Rights\x12&\n\x03ttl\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"7\n\x13OpenSessionResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"V\n\rRevokeRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12\x12\n\x08token_id\x18\x02 \x01(\tH\x00\x12\x16\n\x0einclude_issued\x18\x03 \x01(\x08\x42\x08\n\x06target\"!\n\x0eRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x03\"J\n\x11ListTokensRequest\x12\x12\n\nall_owners\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"T\n\x12ListTokensResponse\x12%\n\x06tokens\x18\x01 \x03(\x0b\x32\x15.sealmem.v1.Principal\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"L\n\x13ListSessionsRequest\x12\x12\n\nall_owners\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"}\n\x07Session\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x10\n\x08memories\x18\x03 \x01(\x03\x12+\n\x07last_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0bhas_private\x18\x05 \x01(\x08\"V\n\x14ListSessionsResponse\x12%\n\x08sessions\x18\x01 \x03(\x0b\x32\x13.sealmem.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"l\n\tInjection\x12!\n\x06layers\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Names\x12\x13\n\x06recent\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x12\n\x05route\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\t\n\x07_recentB\x08\n\x06_route\"&\n\x13GetInjectionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"@\n\x14GetInjectionResponse\x12(\n\tinjection\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Injection\"P\n\x13SetInjectionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\tinjection\x18\x02 \x01(\x0b\x32\x15.sealmem.v1.Injection\"@\n\x14SetInjectionResponse\x12(\n\tinjection\x18\x01 \x01(\x0b\x32\x15.sealmem.v1.Injection\"N\n\x12\x45xpireTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12&\n\x03ttl\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"(\n\x13\x45xpireTokenResponse\x12\x11\n\tshortened\x18\x01 \x01(\x03\"&\n\x12RotateTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"7\n\x13RotateTokenResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\";\n\x12RemoveActorRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x16\n\x0einclude_issued\x18\x02 \x01(\x08\"6\n\x13RemoveActorResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x03\x12\x0e\n\x06spaces\x18\x02 \x03(\t\"9\n\x05Space\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x07members\x18\x02 \x01(\x0b\x32\x11.sealmem.v1.Names\"M\n\x12UpdateSpaceRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0e\n\x06remove\x18\x03 \x03(\t\x12\x0c\n\x04open\x18\x04 \x01(\x08\"7\n\x13UpdateSpaceResponse\x12 \n\x05space\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Space\"6\n\x11ListSpacesRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListSpacesResponse\x12!\n\x06spaces\x18\x01 \x03(\x0b\x32\x11.sealmem.v1.Space\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xb3\x08\n\rAccessService\x12?\n\x06WhoAmI\x12\x19.sealmem.v1.WhoAmIRequest\x1a\x1a.sealmem.v1.WhoAmIResponse\x12<\n\x05Issue\x12\x18.sealmem.v1.IssueRequest\x1a\x19.sealmem.v1.IssueResponse\x12?\n\x06\x44\x65rive\x12\x19.sealmem.v1.DeriveRequest\x1a\x1a.sealmem.v1.DeriveResponse\x12N\n\x0bOpenSession\x12\x1e.sealmem.v1.OpenSessionRequest\x1a\x1f.sealmem.v1.OpenSessionResponse\x12?\n\x06Revoke\x12\x19.sealmem.v1.RevokeRequest\x1a\x1a.sealmem.v1.RevokeResponse\x12N\n\x0b\x45xpireToken\x12\x1e.sealmem.v1.ExpireTokenRequest\x1a\x1f.sealmem.v1.ExpireTokenResponse\x12N\n\x0bRotateToken\x12\x1e.sealmem.v1.RotateTokenRequest\x1a\x1f.sealmem.v1.RotateTokenResponse\x12N\n\x0bRemoveActor\x12\x1e.sealmem.v1.RemoveActorRequest\x1a\x1f.sealmem.v1.RemoveActorResponse\x12N\n\x0bUpdateSpace\x12\x1e.sealmem.v1.UpdateSpaceRequest\x1a\x1f.sealmem.v1.UpdateSpaceResponse\x12K\n\nListSpaces\x12\x1d.sealmem.v1.ListSpacesRequest\x1a\x1e.sealmem.v1.ListSpacesResponse\x12K\n\nListTokens\x12\x1d.sealmem.v1.ListTokensRequest\x1a\x1e.sealmem.v1.ListTokensResponse\x12Q\n\x0cListSessions\x12\x1f.sealmem.v1.ListSessionsRequest\x1a .sealmem.v1.ListSessionsResponse\x12Q\n\x0cGetInjection\x12\x1f.sealmem.v1.GetInjectionRequest\x1a .sealmem.v1.GetInjectionResponse\x12Q\n\x0cSetInjection\x12\x1f.sealmem.v1.SetInjectionRequest\x1a .sealmem.v1.SetInjectionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -65,41 +65,41 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTSESSIONSREQUEST']._serialized_start=1350
   _globals['_LISTSESSIONSREQUEST']._serialized_end=1426
   _globals['_SESSION']._serialized_start=1428
-  _globals['_SESSION']._serialized_end=1532
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1534
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1620
-  _globals['_INJECTION']._serialized_start=1622
-  _globals['_INJECTION']._serialized_end=1730
-  _globals['_GETINJECTIONREQUEST']._serialized_start=1732
-  _globals['_GETINJECTIONREQUEST']._serialized_end=1770
-  _globals['_GETINJECTIONRESPONSE']._serialized_start=1772
-  _globals['_GETINJECTIONRESPONSE']._serialized_end=1836
-  _globals['_SETINJECTIONREQUEST']._serialized_start=1838
-  _globals['_SETINJECTIONREQUEST']._serialized_end=1918
-  _globals['_SETINJECTIONRESPONSE']._serialized_start=1920
-  _globals['_SETINJECTIONRESPONSE']._serialized_end=1984
-  _globals['_EXPIRETOKENREQUEST']._serialized_start=1986
-  _globals['_EXPIRETOKENREQUEST']._serialized_end=2064
-  _globals['_EXPIRETOKENRESPONSE']._serialized_start=2066
-  _globals['_EXPIRETOKENRESPONSE']._serialized_end=2106
-  _globals['_ROTATETOKENREQUEST']._serialized_start=2108
-  _globals['_ROTATETOKENREQUEST']._serialized_end=2146
-  _globals['_ROTATETOKENRESPONSE']._serialized_start=2148
-  _globals['_ROTATETOKENRESPONSE']._serialized_end=2203
-  _globals['_REMOVEACTORREQUEST']._serialized_start=2205
-  _globals['_REMOVEACTORREQUEST']._serialized_end=2264
-  _globals['_REMOVEACTORRESPONSE']._serialized_start=2266
-  _globals['_REMOVEACTORRESPONSE']._serialized_end=2320
-  _globals['_SPACE']._serialized_start=2322
-  _globals['_SPACE']._serialized_end=2379
-  _globals['_UPDATESPACEREQUEST']._serialized_start=2381
-  _globals['_UPDATESPACEREQUEST']._serialized_end=2458
-  _globals['_UPDATESPACERESPONSE']._serialized_start=2460
-  _globals['_UPDATESPACERESPONSE']._serialized_end=2515
-  _globals['_LISTSPACESREQUEST']._serialized_start=2517
-  _globals['_LISTSPACESREQUEST']._serialized_end=2571
-  _globals['_LISTSPACESRESPONSE']._serialized_start=2573
-  _globals['_LISTSPACESRESPONSE']._serialized_end=2653
-  _globals['_ACCESSSERVICE']._serialized_start=2656
-  _globals['_ACCESSSERVICE']._serialized_end=3731
+  _globals['_SESSION']._serialized_end=1553
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1555
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1641
+  _globals['_INJECTION']._serialized_start=1643
+  _globals['_INJECTION']._serialized_end=1751
+  _globals['_GETINJECTIONREQUEST']._serialized_start=1753
+  _globals['_GETINJECTIONREQUEST']._serialized_end=1791
+  _globals['_GETINJECTIONRESPONSE']._serialized_start=1793
+  _globals['_GETINJECTIONRESPONSE']._serialized_end=1857
+  _globals['_SETINJECTIONREQUEST']._serialized_start=1859
+  _globals['_SETINJECTIONREQUEST']._serialized_end=1939
+  _globals['_SETINJECTIONRESPONSE']._serialized_start=1941
+  _globals['_SETINJECTIONRESPONSE']._serialized_end=2005
+  _globals['_EXPIRETOKENREQUEST']._serialized_start=2007
+  _globals['_EXPIRETOKENREQUEST']._serialized_end=2085
+  _globals['_EXPIRETOKENRESPONSE']._serialized_start=2087
+  _globals['_EXPIRETOKENRESPONSE']._serialized_end=2127
+  _globals['_ROTATETOKENREQUEST']._serialized_start=2129
+  _globals['_ROTATETOKENREQUEST']._serialized_end=2167
+  _globals['_ROTATETOKENRESPONSE']._serialized_start=2169
+  _globals['_ROTATETOKENRESPONSE']._serialized_end=2224
+  _globals['_REMOVEACTORREQUEST']._serialized_start=2226
+  _globals['_REMOVEACTORREQUEST']._serialized_end=2285
+  _globals['_REMOVEACTORRESPONSE']._serialized_start=2287
+  _globals['_REMOVEACTORRESPONSE']._serialized_end=2341
+  _globals['_SPACE']._serialized_start=2343
+  _globals['_SPACE']._serialized_end=2400
+  _globals['_UPDATESPACEREQUEST']._serialized_start=2402
+  _globals['_UPDATESPACEREQUEST']._serialized_end=2479
+  _globals['_UPDATESPACERESPONSE']._serialized_start=2481
+  _globals['_UPDATESPACERESPONSE']._serialized_end=2536
+  _globals['_LISTSPACESREQUEST']._serialized_start=2538
+  _globals['_LISTSPACESREQUEST']._serialized_end=2592
+  _globals['_LISTSPACESRESPONSE']._serialized_start=2594
+  _globals['_LISTSPACESRESPONSE']._serialized_end=2674
+  _globals['_ACCESSSERVICE']._serialized_start=2677
+  _globals['_ACCESSSERVICE']._serialized_end=3752
 # @@protoc_insertion_point(module_scope)

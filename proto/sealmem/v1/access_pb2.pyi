@@ -150,16 +150,18 @@ class ListSessionsRequest(_message.Message):
     def __init__(self, all_owners: _Optional[bool] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class Session(_message.Message):
-    __slots__ = ("actor", "session", "memories", "last_at")
+    __slots__ = ("actor", "session", "memories", "last_at", "has_private")
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     MEMORIES_FIELD_NUMBER: _ClassVar[int]
     LAST_AT_FIELD_NUMBER: _ClassVar[int]
+    HAS_PRIVATE_FIELD_NUMBER: _ClassVar[int]
     actor: str
     session: str
     memories: int
     last_at: _timestamp_pb2.Timestamp
-    def __init__(self, actor: _Optional[str] = ..., session: _Optional[str] = ..., memories: _Optional[int] = ..., last_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    has_private: bool
+    def __init__(self, actor: _Optional[str] = ..., session: _Optional[str] = ..., memories: _Optional[int] = ..., last_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., has_private: _Optional[bool] = ...) -> None: ...
 
 class ListSessionsResponse(_message.Message):
     __slots__ = ("sessions", "next_page_token")

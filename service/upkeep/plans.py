@@ -1,0 +1,57 @@
+"""A preview's plan: sealed, and good for an hour, for the same request by the same caller."""
+
+import base64
+import hashlib
+
+from msgspec import Struct, msgpack
+
+from sealmem.model.errors import Fault, Reason
+from sealmem.model.memory import SECOND, now
+from sealmem.model.plan import Step
+from sealmem.service.call import Call
+from sealmem.storage.sealing import Unsealable
+from sealmem.v1.upkeep_pb2 import MaintainRequest
+
+LIFETIME = 3600 * SECOND
+
+
+class Plan(Struct, frozen=True):
+    at: int
+    affected: int
+    # Compile's own, since its model would not say the same again.
+    steps: list[Step] = []
+    # The other tasks plan again, and keep the steps that bear one of these.
+    marks: frozenset[bytes] = frozenset()
+
+
+def mark(step: Step) -> bytes:
+    """The same for two steps that do the same to the same versions."""
+    facts = [(e.memory.id, e.memory.version, e.memory.confidence, e.after is None) for e in step.edits]
+    return hashlib.sha256(msgpack.encode(facts)).digest()[:8]
+
+
+def seal(plan: Plan, request: MaintainRequest, call: Call) -> str:
+    sealed = call.services.store.page_key.seal(msgpack.encode(plan), _context(request, call))
+    return base64.urlsafe_b64encode(sealed).decode()
+
+
+def opened(request: MaintainRequest, call: Call) -> Plan:
+    try:
+        sealed = base64.urlsafe_b64decode(request.plan)
+        plan = msgpack.decode(call.services.store.page_key.open(sealed, _context(request, call)), type=Plan)
+    except (Unsealable, ValueError):
+        what = "this plan does not belong to this request"
+        raise Fault(
+            Reason.BAD_PLAN, what, "repeat the previewed request, adding only apply and plan"
+        ) from None
+    if now() - plan.at > LIFETIME:
+        raise Fault(Reason.PLAN_OUTDATED, "this plan is more than an hour old", "preview again")
+    return plan
+
+
+def _context(request: MaintainRequest, call: Call) -> tuple[object, ...]:
+    who = call.who
+    asked = (request.task, request.all_owners, request.all_sessions, sorted(request.ids))
+    # A narrower token must not be shown what a wider one previewed.
+    rights = msgpack.encode(who.rights, order="deterministic")
+    return ("plan", who.tenant, who.actor, who.session, rights, *asked)

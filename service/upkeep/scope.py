@@ -1,0 +1,97 @@
+"""The memories that one run of upkeep covers."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from sealmem.auth import access
+from sealmem.model.filter import Filter
+from sealmem.model.memory import Label, Memory, Sensitivity, now
+from sealmem.model.principal import Principal
+from sealmem.recall import listing
+from sealmem.recall.selection import Selection
+from sealmem.service.call import Call
+from sealmem.storage import sessions
+from sealmem.storage.change import Change
+from sealmem.storage.database import chunks
+from sealmem.storage.view import View
+
+_SESSION_BOUND = frozenset({Sensitivity.PRIVATE, Sensitivity.SECRET})
+
+
+class Standpoint(NamedTuple):
+    """A session that upkeep acts from. Every one but the caller's own adds only its private memories."""
+
+    session: str
+    private_only: bool = False
+
+
+class Scope:
+    def __init__(self, call: Call, all_owners: bool = False, all_sessions: bool = False) -> None:
+        self.call = call
+        self.all_owners = all_owners
+        self.all_sessions = all_sessions and not all_owners
+        self.own = Standpoint(call.who.session)
+        # The moment that the run is planned for.
+        self.at = now()
+
+    @cached_property
+    def standpoints(self) -> list[Standpoint]:
+        return self.among(
+            sessions.with_private(self.view(), self.call.who.actor) if self.all_sessions else ()
+        )
+
+    def among(self, names: Iterable[str]) -> list[Standpoint]:
+        """The caller's own, and one for each of these sessions that the run covers."""
+        who = self.call.who
+        others = {name for name in names if self.all_sessions and access.may_enter(who, name)} - {who.session}
+        return [self.own, *(Standpoint(name, private_only=True) for name in sorted(others))]
+
+    def view(self, session: str | None = None) -> View:
+        return self.call.view(self.all_owners, secret=True, who=self._within(session))
+
+    def change(self, session: str) -> AbstractContextManager[Change]:
+        return self.call.change(self.all_owners, self._within(session))
+
+    def catch_up(self) -> None:
+        """After a change: have the indexes show it."""
+        self.call.who = self.call.services.store.present(self.call.who)
+
+    def filter(self, private_only: bool = False, **conditions: Any) -> Filter:
+        if private_only:
+            conditions["sensitivities"] = conditions.get("sensitivities", _SESSION_BOUND) & _SESSION_BOUND
+        return Filter(**{"actors": frozenset(() if self.all_owners else {self.call.who.actor}), **conditions})
+
+    def select(
+        self, where: Standpoint, shown: bool = True, **conditions: Any
+    ) -> AbstractContextManager[list[Selection]]:
+        """Turns that are `shown`, and not only counted, are subject to `sessions_read`."""
+        filter = self.filter(where.private_only, **conditions)
+        return self.call.services.indexes.select(self.view(where.session), filter, listing=shown)
+
+    def tally(self, **conditions: Any) -> Iterator[tuple[Label, int, int]]:
+        for where in self.standpoints:
+            with self.select(where, **conditions) as selections:
+                counted = list(listing.tally(selections))
+            yield from counted
+
+    def ids(self, where: Standpoint, **conditions: Any) -> list[str]:
+        with self.select(where, **conditions) as selections:
+            return listing.ids(selections)
+
+    def read(self, session: str, ids: list[str]) -> Iterator[Memory]:
+        """In the order of `ids`, and a few at a time, since each may be large."""
+        view = self.view(session)
+        for part in chunks(ids, 100):
+            found = view.get_many(part)
+            yield from (found[id] for id in part if id in found)
+
+    def _within(self, session: str | None) -> Principal:
+        who = self.call.who
+        if session is None or session == who.session:
+            return who
+        access.require_open(who, session)
+        return replace(who, session=session)

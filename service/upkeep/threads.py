@@ -1,0 +1,48 @@
+"""Threads with turns that wait to be compiled. A thread is a session's turns of one level and space."""
+
+from typing import NamedTuple
+
+from sealmem.auth import access
+from sealmem.model.memory import TURN_LAYER, Label, Progress, Sensitivity
+from sealmem.recall import listing
+from sealmem.service.upkeep.scope import Scope
+from sealmem.storage import progress
+
+_CONDITIONS = {
+    "layers": frozenset({TURN_LAYER}),
+    "sensitivities": frozenset(Sensitivity) - {Sensitivity.SECRET},
+}
+
+
+class Thread(NamedTuple):
+    label: Label
+    reached: Progress
+    # The ids of the turns that wait, in the order they were stored.
+    waiting: list[str]
+    turns: int
+    latest: int
+    for_model: bool
+
+
+def pending(scope: Scope) -> list[Thread]:
+    """The caller's own, in sessions that it could open. Oldest first, so that later facts replace earlier."""
+    who, services = scope.call.who, scope.call.services
+    highest = Sensitivity.PRIVATE if services.settings.send_private else Sensitivity.PERSONAL
+    threads = []
+    for where in scope.standpoints:
+        with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
+            counted = {
+                label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
+                for label, count, latest in listing.tally(selections)
+                if label.turn and access.may_enter(who, label.session)
+            }
+        reached = progress.read(scope.view(where.session), counted)
+        starts = {label: min(at) if counted[label][-1] else at.summarized for label, at in reached.items()}
+        with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
+            waiting = listing.beyond(selections, starts)
+        threads += [Thread(label, reached[label], ids, *counted[label]) for label, ids in waiting.items()]
+    return sorted(threads, key=lambda thread: (thread.latest, thread.label))
+
+
+def count(threads: list[Thread]) -> int:
+    return sum(len(thread.waiting) for thread in threads)
