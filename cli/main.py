@@ -23,13 +23,27 @@ from sealmem.cli import (
     review,
     serve,
     team,
+    transfer,
 )
 from sealmem.client import Error
 from sealmem.model.errors import Fault
 
 # Typer's own tracebacks would print local variables, which hold tokens and text.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (serve, demo, memories, backfill, maintain, review, access, team, operator, offline, mcp):
+for module in (
+    serve,
+    demo,
+    memories,
+    backfill,
+    transfer,
+    maintain,
+    review,
+    access,
+    team,
+    operator,
+    offline,
+    mcp,
+):
     app.add_typer(module.app)
 app.add_typer(dsh.app, name="dsh")
 

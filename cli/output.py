@@ -35,8 +35,12 @@ def note(text: str) -> None:
     print(safe(text), file=sys.stderr)
 
 
+def is_utf8() -> bool:
+    return sys.stdout.encoding == "utf-8"
+
+
 def as_json(value: Any) -> None:
-    say(json.dumps(msgspec.to_builtins(value), ensure_ascii=sys.stdout.encoding != "utf-8", indent=2))
+    say(json.dumps(msgspec.to_builtins(value), ensure_ascii=not is_utf8(), indent=2))
 
 
 def _cell(value: Any) -> str:

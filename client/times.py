@@ -13,11 +13,11 @@ _NUMBER = re.compile(r"-?\d{9,}(\.\d+)?")
 _TWO_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 
 
-def parse(value: object) -> datetime:
+def parse(value: object, day_first: bool | None = None) -> datetime:
     """A text with no offset is in UTC. Raises ValueError, with the cause, rather than guess."""
     try:
         if isinstance(value, str):
-            return _from_text(value.strip())
+            return _from_text(value.strip(), day_first)
         if isinstance(value, int | float) and not isinstance(value, bool):
             return _from_number(value)
     except OverflowError:
@@ -38,25 +38,26 @@ def _from_number(number: float) -> datetime:
     raise OverflowError
 
 
-def _from_text(text: str) -> datetime:
+def _from_text(text: str, day_first: bool | None) -> datetime:
     if _NUMBER.fullmatch(text):
         return _from_number(float(text) if "." in text else int(text))
     try:
         time = datetime.fromisoformat(text)
     except ValueError:
-        time = _from_spelling(re.sub("[年月]", "-", text).replace("日", " "))
+        time = _from_spelling(re.sub("[年月]", "-", text).replace("日", " "), day_first)
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _from_spelling(text: str) -> datetime:
+def _from_spelling(text: str, day_first: bool | None) -> datetime:
     if re.search(r"(?:GMT|UTC) ?[+-]", text):
         # dateutil would read the sign backwards, as POSIX does.
         text = re.sub(r"(?:GMT|UTC) ?(?=[+-])| \(.*\)$", "", text)
     year_first = bool(re.match(r"\d{4}", text))
+    orders = (False, True) if day_first is None else (day_first, day_first)
     try:
         readings = [
-            parser.parse(text, default=default, dayfirst=day_first and not year_first, tzinfos=_known_zone)
-            for default, day_first in zip(_TWO_DEFAULTS, (False, True), strict=True)
+            parser.parse(text, default=default, dayfirst=order and not year_first, tzinfos=_known_zone)
+            for default, order in zip(_TWO_DEFAULTS, orders, strict=True)
         ]
     except (parser.ParserError, ArithmeticError):
         raise ValueError("is not a time") from None

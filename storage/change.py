@@ -83,7 +83,8 @@ class Change(Tables):
         """Upkeep's update. A summary or profile is rewritten too often to keep its versions."""
         self._require_edit(old, new := onto(content, old))
         if new.superseded_at != old.superseded_at:
-            compiled.retract(self, old)
+            if new.superseded_at is not None:
+                compiled.retract(self, old)
             return self.rewrite(new)
         return self.next_version(old, new, keep=old.layer not in (SUMMARY_LAYER, PROFILE_LAYER))
 

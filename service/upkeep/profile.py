@@ -69,6 +69,8 @@ class _Profile:
             for line in (_lines(section) if section.protected else _deleted(section))
         }
         self._left = [m for m in {**stored, **planned}.values() if self._qualifies(m) and m.id not in settled]
+        # An imported section has no record of which lines are upkeep's.
+        self._drawable = {self._line(m, dated).text for m in self._left for dated in (False, True)}
 
     def step(self) -> Step:
         edits, sources = [], dict[str, int]()
@@ -113,31 +115,31 @@ class _Profile:
             ranked.sort(key=lambda m: (m.layer == SUMMARY_LAYER, m.occurred_at, m.text), reverse=True)
         room, drawn = _SHAPES[key][1], {}
         for memory in ranked:
-            day = f"{local_day(memory.occurred_at, self._zone)}: " * (key in (THIS_WEEK, LONG_TERM))
-            text = f"- {day}{one_line(memory.text, _LINE_CHARACTERS)}"
-            if text not in drawn and (size := len(text.encode()) + 1) <= room:
+            line = self._line(memory, dated=key in (THIS_WEEK, LONG_TERM))
+            if line.text not in drawn and (size := len(line.text.encode()) + 1) <= room:
                 room -= size
-                drawn[text] = (
-                    memory,
-                    Line(text, memory.id, memory.compiled.session if memory.compiled else ""),
-                )
+                drawn[line.text] = (memory, line)
         taken = {memory.text for memory, _ in drawn.values()}
         self._left = [memory for memory in self._left if memory.text not in taken]
         return list(drawn.values())
+
+    def _line(self, memory: Memory, dated: bool) -> Line:
+        day = f"{local_day(memory.occurred_at, self._zone)}: " * dated
+        text = f"- {day}{one_line(memory.text, _LINE_CHARACTERS)}"
+        return Line(text, memory.id, memory.compiled.session if memory.compiled else "")
 
     def _period(self, memory: Memory) -> str:
         at = memory.occurred_at
         return TODAY if at >= self._day else THIS_WEEK if at >= self._week else LONG_TERM
 
     def _section(self, key: str, old: Memory | None, lines: list[Line]) -> Memory | None:
-        heading, own, deleted = Line(f"{_SHAPES[key][0]}:"), _own(old), _deleted(old)
+        heading, deleted = Line(f"{_SHAPES[key][0]}:"), _deleted(old)
+        own = [text for text in _own(old) if text != heading.text and text not in self._drawable]
         if not lines and not (old and old.compiled):
             return old
         if not (lines or own or deleted):
             return None
-        text = "\n".join(
-            [heading.text, *(t for t in own if t != heading.text), *(line.text for line in lines)]
-        )
+        text = "\n".join([heading.text, *own, *(line.text for line in lines)])
         origin = Compiled(lines=(heading, *lines, *deleted))
         if old is None:
             return compiled_memory(self._scope, self._label, text, key=key, compiled=origin)

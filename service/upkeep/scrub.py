@@ -13,7 +13,7 @@ _TURNS = frozenset({TURN_LAYER})
 
 
 def plan(scope: Scope, outcome: Outcome, only: Collection[str] = ()) -> Iterator[Step]:
-    counted = list(scope.tally(expired=True, superseded=True))
+    counted = list(scope.tally(shown=False, expired=True, superseded=True))
     outcome.examined = sum(count for _, count, _ in counted)
     actors = {label.actor for label, _, _ in counted if label.layer == TURN_LAYER}
     days = {actor: preferences.effective(scope.call, actor).turn_days for actor in actors}

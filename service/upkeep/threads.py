@@ -1,6 +1,6 @@
 """Threads with turns that wait to be compiled. A thread is a session's turns of one level and space."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sealmem.auth import access
 from sealmem.model.memory import TURN_LAYER, Label, Progress, Sensitivity
@@ -8,7 +8,7 @@ from sealmem.recall import listing
 from sealmem.service.upkeep.scope import Scope
 from sealmem.storage import progress
 
-_CONDITIONS = {
+_CONDITIONS: dict[str, Any] = {
     "layers": frozenset({TURN_LAYER}),
     "sensitivities": frozenset(Sensitivity) - {Sensitivity.SECRET},
 }

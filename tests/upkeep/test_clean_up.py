@@ -234,3 +234,9 @@ def test_status_counts_days_in_the_actors_zone(alice):
     for when in ("2026-02-28T15:30Z", "2999-01-01", "0001-01-04"):
         alice.write("x", occurred_at=when)
     assert alice.maintain("status", all_sessions=True).days == {"2026-02-28": 1, "2026-03-01": 2}
+
+
+def test_scrub_shows_no_turn_of_a_session_outside_sessions_read(alice):
+    for session in "ab":
+        talk(alice, session, f"said in {session}", **PAST)
+    assert [c.text for c in alice.derive(sessions_read=["a"]).maintain("scrub").changes] == ["said in a"]

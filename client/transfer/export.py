@@ -1,0 +1,58 @@
+"""All that a token may read, as JSON Lines or as a folder of Markdown."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from sealmem.client.client import Client
+from sealmem.client.transfer import markdown, records
+from sealmem.client.types import Memory
+
+# A person needs none of these: each is usual, or follows from the other fields.
+_UNSAID = {"importance_source": "default", "state": "current", "seen": 1}
+
+
+def memories(
+    client: Client,
+    *,
+    include_secret: bool = False,
+    all_owners: bool = False,
+    layers: Sequence[str] | None = None,
+    spaces: Sequence[str] | None = None,
+) -> list[Memory]:
+    """Oldest first. The expired and superseded come too, as do those of each session that it may open."""
+    wanted: Any = {"layers": layers, "spaces": spaces, "include_secret": include_secret}
+    wanted |= {"validity": False, "include_superseded": True}
+    found = list(client.memories(all_owners=all_owners, **wanted))[::-1]
+    for session in () if all_owners else client.private_sessions():
+        found += list(session.memories(sensitivities=["private", "secret"], **wanted))[::-1]
+    # A memory that moved while the pages were read may have come twice.
+    return list({memory.id: memory for memory in found}.values())
+
+
+def json_lines(exported: Iterable[Memory]) -> Iterator[str]:
+    return (json.dumps(_fields(memory), ensure_ascii=False) for memory in exported)
+
+
+def markdown_files(exported: Iterable[Memory]) -> Iterator[tuple[str, str]]:
+    """Each file's relative name and text. The names keep the order, and say nothing that an import reads."""
+    for number, memory in enumerate(exported, 1):
+        fields = {name: value for name, value in _fields(memory).items() if _UNSAID.get(name) != value}
+        if memory.importance_source == "default":
+            del fields["importance"]
+        name = f"{_slug(memory.space)}/{_slug(memory.layer)}/{number:07}-{_slug(memory.text)}.md"
+        yield name, markdown.render(fields, fields.pop("text"))
+
+
+def _fields(memory: Memory) -> dict[str, Any]:
+    values = {name: getattr(memory, name) for name in Memory.__struct_fields__}
+    said = {name: value for name, value in values.items() if value or isinstance(value, float)}
+    return {**msgspec.to_builtins(said), "checksum": records.checksum(asdict(memory))}
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text[:40].lower())) or "_"
