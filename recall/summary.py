@@ -12,6 +12,8 @@ from sealmem.recall.words import FIRST_PERSON_WORDS, SMALL_TALK
 BYTES = 1200
 _LINE_CHARACTERS = 240
 _MOST_TRIED = 300
+# A sentence with fewer is mostly a greeting or an exclamation.
+_FEWEST_TERMS = 4
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _CHATTER = frozenset(analysis.content_terms(" ".join(SMALL_TALK)))
@@ -31,7 +33,8 @@ def roll(earlier: str, turns: Sequence[Memory], share: float) -> str:
         _sentence(line, line.partition(": ")[2] or line, 1) for line in earlier.splitlines() if line.strip()
     ]
     room = max(round(BYTES * max(share, 0.25)), BYTES - len(earlier.encode()))
-    new = _pick(list(_sentences(turns)), room)
+    said = list(_sentences(turns))
+    new = _pick([one for one in said if len(one[1]) >= _FEWEST_TERMS] or said, room)
     lines = _pick(old, BYTES - sum(len(line.encode()) + 1 for line in new)) + new
     return "\n".join(dict.fromkeys(lines)) or one_line(turns[-1].text.strip(), _LINE_CHARACTERS)
 

@@ -160,7 +160,7 @@ def _record(given: _Values, text: str) -> Record:
         content(fields),
         {name: value for name, value in carried.items() if value},
         id * exported,
-        *(take(name, _trimmed) or "" for name in ("actor", "session", "checksum", "supersedes")),
+        **{name: take(name, _trimmed) or "" for name in ("actor", "session", "checksum", "supersedes")},
         sources=take("sources", _phrases) or [] if exported else [],
     )
 
