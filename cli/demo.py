@@ -1,11 +1,14 @@
 """`sealmem demo`."""
 
 import tempfile
+from contextlib import closing
 from pathlib import Path
+from typing import Annotated
 
 import typer
+from typer import Option
 
-from sealmem.cli import output
+from sealmem.cli import console, demo_data, output
 from sealmem.client import Client, Error
 
 app = typer.Typer()
@@ -19,23 +22,36 @@ QUESTION = "What about the launch?"
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    browse: Annotated[
+        bool, Option("--console", help="Then show the console, as Alice, until Ctrl-C.")
+    ] = False,
+    browser: console.Browser = True,
+) -> None:
     """Show, on a throwaway store, what Alice, her other session and Bob each get."""
     from sealmem.service.server import Server
     from sealmem.service.settings import Settings
 
     with tempfile.TemporaryDirectory(prefix="sealmem-demo-") as folder:
         home = Path(folder)
-        with Server(Settings(home=home, listen="127.0.0.1:0")) as server:
-            with Client(server.address, (home / "token").read_text().strip()) as admin:
-                _tell(admin)
+        with (
+            Server(Settings(home=home, listen="127.0.0.1:0")) as server,
+            Client(server.address, (home / "token").read_text().strip()) as admin,
+        ):
+            alice, bob = admin.issue("alice", as_unit="admin" if browse else None), admin.issue("bob")
+            _tell(alice, bob)
             stored = b"".join(path.read_bytes() for path in home.glob("sealmem.db*"))
             readable = sum(text.encode() in stored for text in NOTES.values())
             output.say(f"\nNotes readable in the {len(stored):,} bytes of the database: {readable}")
+            if browse:
+                from sealmem.gateway.console.site import Site
+
+                demo_data.add(admin, alice, bob)
+                with closing(Site(console.ANY_PORT)) as site:
+                    console.show(site, admin, alice.token, browser)
 
 
-def _tell(admin: Client) -> None:
-    alice, bob = admin.issue("alice"), admin.issue("bob")
+def _tell(alice: Client, bob: Client) -> None:
     chat = alice.session("monday")
     output.say('Alice writes three notes in her session "monday":\n')
     written = {level: chat.write(text, sensitivity=level) for level, text in NOTES.items()}

@@ -12,6 +12,7 @@ import typer
 from sealmem.cli import (
     access,
     backfill,
+    console,
     demo,
     dsh,
     maintain,
@@ -32,6 +33,7 @@ from sealmem.model.errors import Fault
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (
     serve,
+    console,
     demo,
     memories,
     backfill,

@@ -2,22 +2,24 @@
 
 import gc
 import logging
-import signal
 import sys
-import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
-from sealmem.cli import options
+from sealmem.cli import console as web
+from sealmem.cli import options, stopping
 from sealmem.client import discovery
 from sealmem.service import logs
 from sealmem.service.settings import DEFAULT_ADDRESS, Settings
 
 app = typer.Typer()
 log = logging.getLogger("sealmem")
+# The options that are not the service's settings.
+_OWN = ("log_", "console")
 
 
 def _setting(name: str, help: str, lowest: int | None = None) -> Any:
@@ -68,6 +70,8 @@ def serve(
     ] = 2000,
     metrics: Annotated[str, _setting("metrics", "Serve Prometheus metrics on HOST:PORT.")] = "",
     traces: Annotated[bool, _setting("traces", "Send OpenTelemetry traces over OTLP/HTTP.")] = False,
+    console: Annotated[str, _setting("console", "Serve the web console on HOST:PORT.")] = "",
+    console_hosts: Annotated[str, _setting("console-hosts", "The names it is reached by, as A,B.")] = "",
     log_format: Annotated[Literal["text", "json"], _setting("log-format", "")] = "text",
     log_level: Annotated[
         Literal["debug", "info", "warning"], _setting("log-level", "debug logs every call.")
@@ -75,7 +79,7 @@ def serve(
 ) -> None:
     """Run the service. The first run creates the master key and the first tokens."""
     home = discovery.home(home)
-    settings = Settings(**{name: value for name, value in locals().items() if not name.startswith("log_")})
+    settings = Settings(**{name: value for name, value in locals().items() if not name.startswith(_OWN)})
     # Imported here, so that the other commands start quickly.
     from sealmem.service.server import Server
 
@@ -83,17 +87,18 @@ def serve(
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
     sys.setswitchinterval(0.0005)
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: signals.append(received))
-    with Server(settings) as server:
+    wait = stopping.catch()
+    with ExitStack() as stack:
+        # Before the store is touched, so that a bad option changes nothing.
+        site = web.site_beside(settings, console, options.names(console_hosts) or [], stack)
+        server = stack.enter_context(Server(settings))
         # Keeps the collector from walking the imports, and an index that is loading, again and again.
         gc.freeze()
         gc.set_threshold(50_000)
         log.info("listening on %s", server.address)
         if (home / "token").exists():
             log.info("the admin's token is in %s", home / "token")
-        # A signal may land on any thread, and its handler runs only once this one wakes.
-        while not signals:
-            time.sleep(0.1)
+        if site:
+            web.serve_beside(site, server.address, home, stack)
+        wait()
         log.info("stopping")

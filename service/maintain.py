@@ -67,7 +67,7 @@ def _clean_up(request: pb.MaintainRequest, scope: Scope, planner: Planner) -> pb
 
     runner.take(islice(filter(wanted, planner(scope, runner)), _MOST_STEPS))
     if previewed:
-        runner.skipped = previewed.affected - runner.affected
+        runner.skipped = (len(set(request.ids)) or previewed.affected) - runner.affected
     return _finish(request, runner, Plan(scope.at, runner.affected, marks=frozenset(marks)))
 
 

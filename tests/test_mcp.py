@@ -18,8 +18,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from sealmem.client import Error
 from sealmem.gateway.mcp.callers import LocalCaller, Upstream
-from sealmem.gateway.mcp.http import parse_address
 from sealmem.gateway.mcp.render import RESULT_BYTES
+from sealmem.gateway.web import parse_address
 
 from support import SEALMEM, InProcess, eventually, reason, texts
 

@@ -1,13 +1,10 @@
 """MCP over streamable HTTP. It keeps no sessions: each request stands on its own bearer token."""
 
-import ipaddress
 import re
-import socket
 from collections.abc import Sequence
 
 import anyio
 import grpc
-import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.applications import Starlette
@@ -18,44 +15,24 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sealmem.client import Client, Error
 from sealmem.client.errors import invalid
+from sealmem.gateway import web
 from sealmem.gateway.mcp import render, server
 from sealmem.gateway.mcp.callers import Upstream
 
 PATH = "/mcp"
 
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-_HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
 _BEARER = re.compile(r"bearer +([!-~]{1,512})", re.IGNORECASE)
 _REFUSED = (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED)
 # From the range that JSON-RPC leaves to servers.
 _SERVER_ERROR = -32000
 
 
-def parse_address(text: str, insecure: bool) -> tuple[str, int]:
-    if not (match := re.fullmatch(_HOST + r":([0-9]{1,5})", text)) or int(match[2]) > 65535:
-        raise invalid(f"{text} is not an address", "write it like 127.0.0.1:8000 or [::1]:8000")
-    if not (insecure or _is_loopback(match[1])):
-        what = f"{text} is beyond loopback, where tokens and memories would travel in the clear"
-        raise invalid(what, "put a TLS proxy in front and pass --insecure")
-    return match[1], int(match[2])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _security(hosts: Sequence[str], origins: Sequence[str]) -> TransportSecuritySettings:
-    """A host is allowed on any port, since a forwarded one differs. No web page is, unless named."""
-    for host in hosts:
-        if not re.fullmatch(_HOST, host):
-            raise invalid(f"{host} is not a host name", "give --allow-host a name, with no scheme or port")
+    """No web page is allowed, unless it is named."""
     for origin in origins:
-        if not re.fullmatch(rf"[a-z][a-z0-9+.-]*://{_HOST}(:[0-9]+)?", origin):
+        if not re.fullmatch(rf"[a-z][a-z0-9+.-]*://{web.HOST}(:[0-9]+)?", origin):
             raise invalid(f"{origin} is not an origin", "write it like https://app.example, with no path")
-    names = [name for host in (*_LOOPBACK, *hosts) for name in (host, f"{host}:*")]
+    names = [name for host in web.allowed_hosts(hosts) for name in (host, f"{host}:*")]
     return TransportSecuritySettings(allowed_hosts=names, allowed_origins=list(origins))
 
 
@@ -124,23 +101,8 @@ def application(upstream: Upstream, hosts: Sequence[str], origins: Sequence[str]
 def serve_http(
     upstream: Upstream, address: str, insecure: bool, hosts: Sequence[str], origins: Sequence[str]
 ) -> None:
-    host, port = parse_address(address, insecure)
+    host, port = web.parse_address(address, insecure)
     app = application(upstream, [host, *hosts], origins)
-    # No access log: a client may put its token in the URL by mistake.
-    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5)
-    with _listen(host, port) as listener:
+    with web.listen(host, port) as listener:
         server.log.info("serving MCP at http://%s:%d%s", host, listener.getsockname()[1], PATH)
-        uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    try:
-        listener = socket.create_server((host.strip("[]"), port), family=family)
-    except OSError as error:
-        raise invalid(
-            f"cannot listen on {host}:{port} ({error.strerror})", "choose another address"
-        ) from None
-    # Otherwise a reply's body waits for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        web.server(app).run([listener])

@@ -51,7 +51,7 @@ def opened(request: MaintainRequest, call: Call) -> Plan:
 
 def _context(request: MaintainRequest, call: Call) -> tuple[object, ...]:
     who = call.who
-    asked = (request.task, request.all_owners, request.all_sessions, sorted(request.ids))
+    asked = (request.task, request.all_owners, request.all_sessions)
     # A narrower token must not be shown what a wider one previewed.
     rights = msgpack.encode(who.rights, order="deterministic")
     return ("plan", who.tenant, who.actor, who.session, rights, *asked)

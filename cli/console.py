@@ -1,0 +1,107 @@
+"""`sealmem console`, and the console of `serve` and `demo`. Its libraries load only when it is used."""
+
+import logging
+import sys
+import threading
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from sealmem.cli import options, output, stopping
+from sealmem.client import Client, Error, discovery
+from sealmem.client.errors import invalid
+from sealmem.client.transport import TLS_SCHEME, Tls
+from sealmem.service import logs
+from sealmem.service.settings import Settings
+
+if TYPE_CHECKING:
+    from sealmem.gateway.console.site import Site
+
+app = typer.Typer()
+log = logging.getLogger("sealmem")
+
+ANY_PORT = "127.0.0.1:0"
+Browser = Annotated[bool, Option("--open/--no-open", help="Open the link in a browser, from a terminal.")]
+_TIMEOUT = 30
+_RETRIES = 2
+
+
+@app.command()
+def console(
+    listen: Annotated[str, Option(metavar="HOST:PORT", help="Port 0 is any free one.")] = ANY_PORT,
+    shared: Annotated[
+        bool, Option("--shared", help="Hold no token: people sign in with theirs. So it is beyond loopback.")
+    ] = False,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A name that it is reached by. Repeatable.")
+    ] = None,
+    tls_cert: Annotated[Path | None, Option(help="Serve HTTPS with this PEM certificate chain.")] = None,
+    tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
+    insecure: Annotated[bool, Option("--insecure", help="Allow plain HTTP beyond loopback.")] = False,
+    browser: Browser = True,
+    address: Annotated[str | None, Option(help="sealmem, as HOST:PORT.", envvar="SEALMEM_ADDRESS")] = None,
+    home: options.Home = None,
+) -> None:
+    """See, correct and share memories in a browser.
+
+    It prints a link that signs you in with your token, once and within five minutes.
+    """
+    from sealmem.gateway.console.site import Site
+
+    logs.configure("info", as_json=False)
+    to = options.Connection(address=address, home=home, timeout=_TIMEOUT)
+    with closing(Site(listen, allow_host or [], tls_cert, tls_key, insecure)) as site:
+        if site.local and not shared:
+            with to.unbound() as me:
+                token = me.token
+                me.whoami()
+        else:
+            token = ""
+        with to.holding("", _RETRIES) as upstream:
+            show(site, upstream, token, browser)
+
+
+def show(site: "Site", upstream: Client, token: str, browser: bool) -> None:
+    """Serves until a signal. With a token, the link signs its holder in."""
+    import webbrowser
+
+    wait = stopping.catch()
+    with site.serving(upstream):
+        link = site.link(token) if token else site.url
+        output.note("Open this link within five minutes. It works once:" if token else "The console is at:")
+        print(link, flush=True)
+        if token and browser and sys.stdout.isatty():
+            # A browser that runs in the terminal would not return.
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        wait()
+
+
+def site_beside(settings: Settings, listen: str, hosts: list[str], stack: ExitStack) -> "Site | None":
+    """A server's own console, which takes the server's certificate."""
+    if not listen:
+        if hosts:
+            raise invalid("--console-hosts is for the console", "add --console HOST:PORT")
+        return None
+    from sealmem.gateway.console.site import Site
+
+    site = Site(listen, hosts, settings.tls_cert, settings.tls_key, settings.insecure, "--console-hosts")
+    return stack.enter_context(closing(site))
+
+
+def serve_beside(site: "Site", address: str, home: Path, stack: ExitStack) -> None:
+    tls = Tls()
+    if address.startswith(TLS_SCHEME):
+        # The certificate is checked as any client checks it, and so against a name that it bears.
+        address = f"{TLS_SCHEME}{site.name}:{address.rpartition(':')[2]}"
+        tls = discovery.tls(home, address)
+    upstream = stack.enter_context(Client(address, "", timeout=_TIMEOUT, retries=_RETRIES, tls=tls))
+    try:
+        upstream.healthy()
+    except Error as error:
+        hint = "set SEALMEM_TLS_CA (and any client certificate), or run `sealmem console --address` apart"
+        raise invalid(f"the console cannot reach its server: {error.message}", hint) from None
+    stack.enter_context(site.serving(upstream))
+    log.info("the console is at %s", site.url)

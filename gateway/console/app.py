@@ -1,0 +1,56 @@
+"""Assembles the application."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from sealmem.client import Client
+from sealmem.gateway.console import routing
+from sealmem.gateway.console.guard import Guard
+from sealmem.gateway.console.pages import (
+    audit,
+    editing,
+    entry,
+    memories,
+    overview,
+    preview,
+    profile,
+    review,
+    sessions,
+    spaces,
+    tokens,
+    transfer,
+)
+from sealmem.gateway.console.signins import SignIns
+
+# `editing` is before `memories`, or /memories/new would be read as an id.
+_PAGES = (
+    entry,
+    overview,
+    editing,
+    memories,
+    sessions,
+    preview,
+    review,
+    profile,
+    transfer,
+    tokens,
+    spaces,
+    audit,
+)
+
+
+def application(upstream: Client, signins: SignIns, hosts: Sequence[str]) -> ASGIApp:
+    static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), follow_symlink=True))
+    app = Starlette(
+        routes=[static, *(route for module in _PAGES for route in module.routes.all)],
+        exception_handlers={HTTPException: routing.unrouted, Exception: routing.crashed},
+    )
+    app.router.redirect_slashes = False
+    app.state.upstream, app.state.signins = upstream, signins
+    return Guard(app, hosts)

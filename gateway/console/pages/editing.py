@@ -1,0 +1,104 @@
+"""Adding and editing a memory, and an edit that lost a race."""
+
+import secrets
+import uuid
+from typing import Any
+
+from starlette.responses import Response
+
+from sealmem.client import Memory
+from sealmem.gateway.console import views
+from sealmem.gateway.console.pages.memories import current, session_names, versions
+from sealmem.gateway.console.routing import Routes
+from sealmem.gateway.console.visit import Visit
+
+routes = Routes()
+_WORDS = ("layer", "space", "key")
+_LISTS = ("tags", "applies_when", "not_when")
+_NUMBERS = ("importance", "confidence")
+_TIMES = ("valid_from", "valid_until")
+_FIELDS = ("text", *_WORDS, *_LISTS, *_NUMBERS, *_TIMES)
+
+
+def as_sent(text: str) -> str:
+    """What a browser sends back for a text that nobody touched."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+
+
+def _shown(v: Visit, memory: Memory) -> dict[str, str]:
+    """A memory as its form holds it."""
+    shown = {name: getattr(memory, name) for name in _WORDS}
+    shown |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
+    shown |= {name: "" if (n := getattr(memory, name)) is None else f"{n:g}" for name in _NUMBERS}
+    shown |= {name: views.when(getattr(memory, name), v.zone, "T")[:16] for name in _TIMES}
+    # A one-line field drops line ends.
+    return {name: as_sent(text).replace("\n", "") for name, text in shown.items()} | {
+        "text": as_sent(memory.text)
+    }
+
+
+def _edited(v: Visit, before: dict[str, str]) -> dict[str, str]:
+    """Only what was touched is written, so a form's rounding never changes the rest."""
+    return {name: v.get(name) for name in _FIELDS if v.get(name, before[name]) != before[name]}
+
+
+def _value(v: Visit, name: str) -> Any:
+    if name in _LISTS:
+        return v.names(name)
+    if name in _TIMES:
+        return v.time(name)
+    if name == "text":
+        return v.get(name)
+    if not v.get(name).strip():
+        return None
+    return v.number(name) if name in _NUMBERS else v.get(name).strip()
+
+
+@routes.get("/memories/new")
+def new(v: Visit) -> Response:
+    old = v.acting.get(v.get("supersedes")) if v.get("supersedes") else None
+    values = dict.fromkeys(_FIELDS, "")
+    if old:
+        values |= {name: text for name, text in _shown(v, old).items() if name in ("text", *_LISTS)}
+    values |= {name: v.get(name) for name in ("layer", "space")}
+    if v.error:
+        values |= _edited(v, values)
+    nonce = v.get("nonce") or secrets.token_urlsafe()
+    return v.page("edit", memory=None, old=old, values=values, sessions=session_names(v), nonce=nonce)
+
+
+@routes.post("/memories/new", new)
+def add(v: Visit) -> Response:
+    fields = {name: _value(v, name) for name in _FIELDS}
+    fields |= {"sensitivity": v.get("level") or None, "supersedes": v.get("supersedes") or None}
+    # The same form sent twice, by a second click or after a time-out, stores one memory.
+    request_id = str(uuid.uuid5(uuid.NAMESPACE_OID, repr(v.form))) if v.get("nonce") else None
+    written = v.acting.write(request_id=request_id, **fields)
+    return v.go(f"/memories/{written.id}", v.say("done.added"), session=v.get("session"))
+
+
+@routes.get("/memories/{id}/edit")
+def edit(v: Visit) -> Response:
+    """After a lost race, the form holds the person's changes on top of the version that won."""
+    memory = current(v)
+    stored = _shown(v, memory)
+    if not v.error:
+        return v.page("edit", memory=memory, values=stored, clash=None)
+    began = next((old for old in versions(v) if old.version == v.count("version")), memory)
+    mine = stored | _edited(v, _shown(v, began))
+    clash = None
+    if memory.version != v.count("version"):
+        clash = {
+            name: (stored[name], mine[name])
+            for name in _FIELDS
+            if name == "text" or stored[name] != mine[name]
+        }
+    return v.page("edit", memory=memory, values=mine, clash=clash)
+
+
+@routes.post("/memories/{id}/edit", edit)
+def save(v: Visit) -> Response:
+    memory = current(v)
+    if changes := {name: _value(v, name) for name in _edited(v, _shown(v, memory))}:
+        v.acting.update(memory.id, version=v.count("version"), all_owners=v.all_owners, **changes)
+    return v.go(f"/memories/{memory.id}", v.say("done.saved" if changes else "done.unchanged"), **v.scope)

@@ -1,0 +1,87 @@
+"""Signing in and out, and the choice of language and theme."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import grpc
+from starlette.responses import Response
+
+from sealmem.client import Error
+from sealmem.gateway.console.routing import Routes, require_csrf
+from sealmem.gateway.console.signins import SignIn
+from sealmem.gateway.console.visit import THEMES, Visit
+from sealmem.gateway.console.words import LANGUAGES
+
+routes = Routes()
+_YEAR = 365 * 86_400
+_LONGEST_TOKEN = 512
+
+
+def _form(v: Visit) -> Response:
+    return v.page("sign-in")
+
+
+@routes.get("/sign-in", _form, public=True)
+def arrive(v: Visit) -> Response:
+    # A link checker's HEAD must not use the code up.
+    if not v.get("code") or v.request.method != "GET":
+        return _form(v)
+    if token := v.signins.redeem(v.get("code")):
+        # A redirect would still count as the linking site's request, and so go without the cookie.
+        response = v.page("arrived")
+        response.headers["Refresh"] = "0; url=/"
+        return _begin(v, token, response)
+    if v.found:
+        return v.go("/")
+    raise v.refuse("code_used", grpc.StatusCode.UNAUTHENTICATED)
+
+
+@routes.post("/sign-in", _form, public=True)
+def sign_in(v: Visit) -> Response:
+    """There is no CSRF token yet. The guard's check of Origin keeps other sites from signing anyone in."""
+    # Never from the query, so that nobody learns to put one there.
+    token = "".join(v.many("token")).strip()[:_LONGEST_TOKEN]
+    return _begin(v, token, v.go(_local(v.get("next"))))
+
+
+def _begin(v: Visit, token: str, response: Response) -> Response:
+    signin = v.signins.begin(v.upstream.with_token(token))
+    if v.found:
+        v.signins.end(v.found)
+    load_zone(signin)
+    v.set_cookie(response, v.cookie, signin.name)
+    return response
+
+
+def load_zone(signin: SignIn) -> None:
+    # A token that may not ask gets UTC.
+    with suppress(Error, ZoneInfoNotFoundError):
+        signin.zone = ZoneInfo(signin.client.preferences(effective=True).time_zone or "UTC")
+
+
+@routes.post("/sign-out", public=True)
+def sign_out(v: Visit) -> Response:
+    """Public, so that it works while the server is away."""
+    if v.found:
+        require_csrf(v)
+        v.signins.end(v.found)
+    response = v.go("/sign-in")
+    v.set_cookie(response, v.cookie, "", 0)
+    return response
+
+
+@routes.post("/look", public=True)
+def look(v: Visit) -> Response:
+    came_from = urlsplit(v.request.headers.get("referer", ""))
+    response = v.go(_local(f"{came_from.path}?{came_from.query}".rstrip("?")))
+    for name, choices in (("language", LANGUAGES), ("theme", THEMES)):
+        if v.get(name) in choices:
+            v.set_cookie(response, f"sealmem-{name}", v.get(name), _YEAR)
+    return response
+
+
+def _local(path: str) -> str:
+    """A browser reads `//host` and `/\\host` as another site."""
+    return path if re.fullmatch(r"/\w[!-~]*", path, re.ASCII) else "/"

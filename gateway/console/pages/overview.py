@@ -1,0 +1,37 @@
+"""The first page: counts, activity, pending upkeep and health."""
+
+from datetime import datetime
+
+from starlette.responses import Response
+
+from sealmem.client import Error, Report
+from sealmem.gateway.console import chart
+from sealmem.gateway.console.routing import Routes
+from sealmem.gateway.console.visit import Visit, attempt
+
+routes = Routes()
+_SPANS = ("30", "90", "365")
+
+
+@routes.get("/")
+def overview(v: Visit, check: Report | None = None) -> Response:
+    status = attempt(lambda: v.client.maintain("status", all_sessions=v.reaches_sessions))
+    span = v.get("days") if v.get("days") in _SPANS else _SPANS[0]
+    days = {} if isinstance(status, Error) else status.days
+    return v.page(
+        "overview",
+        status=status,
+        spans=_SPANS,
+        span=span,
+        activity=chart.activity(days, datetime.now(v.zone).date(), int(span)),
+        latest=attempt(lambda: v.client.read(limit=3)),
+        shared=attempt(lambda: v.client.read(limit=1, sensitivities=["public", "internal"])),
+        lessons=attempt(lambda: v.client.read(limit=1, layers=["proposal"], actors=[v.who.actor])),
+        healthy=v.client.healthy(),
+        check=check,
+    )
+
+
+@routes.post("/verify", overview)
+def verify(v: Visit) -> Response:
+    return overview(v, v.patient.maintain("verify"))

@@ -1,0 +1,64 @@
+"""What Resume and Route would put before a prompt."""
+
+from starlette.responses import Response
+
+from sealmem.client import Client, Error, Memory, Resumed, Routed
+from sealmem.gateway.console.pages.memories import session_names
+from sealmem.gateway.console.routing import Routes
+from sealmem.gateway.console.visit import Visit, attempt
+
+routes = Routes()
+# The server's defaults, sent explicitly so that the page knows what each block was measured against.
+_DEFAULTS = {"limit": 8, "route_bytes": 4096, "resume_bytes": 8192, "recent_bytes": 4096, "recent_turns": 10}
+
+
+@routes.get("/preview")
+def form(v: Visit, **results: object) -> Response:
+    return v.page("preview", sessions=session_names(v), defaults=_DEFAULTS, results=results)
+
+
+@routes.post("/preview", form)
+def preview(v: Visit) -> Response:
+    sizes = {name: v.count(name, default) for name, default in _DEFAULTS.items()}
+    sizes |= {name: sizes[name] or _DEFAULTS[name] for name in sizes if name != "recent_turns"}
+    resumed = attempt(lambda: _resume(v, sizes))
+    given = [] if isinstance(resumed, Error) else [one.id for one in (*resumed.memories, *resumed.recent)]
+    routed = attempt(lambda: _route(v, sizes, given if v.get("first") else []))
+    judged = {} if isinstance(routed, Error) else _judged(v.acting, routed)
+    return form(v, resumed=resumed, routed=routed, judged=judged, sizes=sizes)
+
+
+def _resume(v: Visit, sizes: dict[str, int]) -> Resumed:
+    return v.acting.resume(
+        space=v.get("space").strip(),
+        budget_bytes=sizes["resume_bytes"],
+        recent_budget_bytes=sizes["recent_bytes"],
+        recent_turns=sizes["recent_turns"],
+        time_zone=str(v.zone),
+    )
+
+
+def _route(v: Visit, sizes: dict[str, int], given: list[str]) -> Routed:
+    return v.acting.route(
+        v.get("prompt"),
+        space=v.get("space").strip(),
+        limit=sizes["limit"],
+        budget_bytes=sizes["route_bytes"],
+        gate=v.get("gate") or None,
+        exclude_ids=given,
+        exclude_own_turns=bool(v.get("skip_own") and (v.get("session") or v.who.session)),
+        include_mood=bool(v.get("mood")),
+        time_zone=str(v.zone),
+    )
+
+
+def _judged(client: Client, routed: Routed) -> dict[str, Memory]:
+    """A verdict names its memory by id alone."""
+    found: dict[str, Memory] = {hit.id: hit for hit in routed.hits}
+    for id in {verdict.id for verdict in routed.verdicts} - found.keys():
+        try:
+            found[id] = client.get(id)
+        except Error as error:
+            if error.reason not in ("OP_DENIED", "MEMORY_NOT_FOUND"):
+                raise
+    return found

@@ -1,0 +1,74 @@
+"""The templates, and the few functions that they call. Nothing here marks a text as safe."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+
+from sealmem.client import Error
+from sealmem.gateway.console.words import LANGUAGES
+
+LEVELS = ("public", "internal", "personal", "private", "secret")
+STANDING_LAYERS = ("pinned", "persona", "profile", "manual")
+LAYERS = (*STANDING_LAYERS, "knowledge", "fact", "experience", "summary", "proposal", "mood", "contextual")
+_LETTER = "[0-9A-Za-z]"
+
+
+def url(path: str, /, **query: object) -> str:
+    given = {name: 1 if value is True else value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def when(time: datetime | None, zone: tzinfo, separator: str = " ") -> str:
+    if time is None:
+        return ""
+    try:
+        time = time.astimezone(zone)
+    except OverflowError:
+        # The first and last day of the calendar exist only in UTC.
+        return time.isoformat(separator, "minutes")
+    return time.replace(tzinfo=None).isoformat(separator, "minutes")
+
+
+def pieces(text: str, matched: Sequence[str]) -> list[str]:
+    """The text, cut so that every second piece is a matched word."""
+    words = sorted(filter(None, set(matched)), key=len, reverse=True)
+    return re.split(f"({'|'.join(map(_whole, words))})", text) if words else [text]
+
+
+def _whole(word: str) -> str:
+    """Not inside a longer word, in the scripts that put spaces between theirs."""
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
+    after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
+    return before + re.escape(word) + after
+
+
+def _shorten(text: str, size: int) -> str:
+    return text if len(text) <= size else text[:size] + "…"
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.globals |= {
+    "url": url,
+    "LEVELS": LEVELS,
+    "LAYERS": LAYERS,
+    "STANDING_LAYERS": STANDING_LAYERS,
+    "LANGUAGES": LANGUAGES,
+}
+_environment.filters |= {"when": when, "pieces": pieces, "shorten": _shorten, "commas": "{:,}".format}
+_environment.tests["refusal"] = lambda value: isinstance(value, Error)
+
+
+def render(template: str, /, **values: Any) -> str:
+    return _environment.get_template(f"{template}.html").render(values)

@@ -1,0 +1,179 @@
+"""One request: what it brings, whose it is, and the ways to answer it."""
+
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
+from typing import Any, TypeVar
+
+import grpc
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from sealmem.client import Client, Error, Principal
+from sealmem.gateway.console import views, words
+from sealmem.gateway.console.signins import SignIn, SignIns
+
+T = TypeVar("T")
+THEMES = ("auto", "light", "dark")
+_STATUS = {
+    grpc.StatusCode.UNAUTHENTICATED: 401,
+    grpc.StatusCode.PERMISSION_DENIED: 403,
+    grpc.StatusCode.NOT_FOUND: 404,
+    grpc.StatusCode.ABORTED: 409,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: 429,
+    grpc.StatusCode.INTERNAL: 500,
+    grpc.StatusCode.UNAVAILABLE: 503,
+    grpc.StatusCode.DEADLINE_EXCEEDED: 504,
+}
+_PATIENT_SECONDS = 600
+_READ_ONLY_OPS = ("read", "route", "resume", "maintain", "session", "derive", "issue", "audit")
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.form = FormData()
+        self.upstream: Client = request.app.state.upstream
+        self.signins: SignIns = request.app.state.signins
+        # A browser sends a host's cookies to all its ports, so two consoles there need two names.
+        self.cookie = f"sealmem-{request.scope['server'][1]}"
+        self.found: SignIn | None = self.signins.find(request.cookies.get(self.cookie, ""))
+        self.error: Error | None = None
+        chosen, accepted = request.cookies.get("sealmem-language", ""), request.headers.get("accept-language")
+        self.say = words.Words(words.choose(chosen, accepted or ""))
+        self.theme = theme if (theme := request.cookies.get("sealmem-theme")) in THEMES else "auto"
+
+    # Whose it is
+
+    @property
+    def signin(self) -> SignIn:
+        if self.found is None:
+            raise self.refuse("signed_out", grpc.StatusCode.UNAUTHENTICATED)
+        return self.found
+
+    @property
+    def who(self) -> Principal:
+        return self.signin.who
+
+    @property
+    def client(self) -> Client:
+        return self.signin.client
+
+    @property
+    def acting(self) -> Client:
+        """In the session that the page is about, if any, and so with its private memories."""
+        return self.signin.session(self.get("session"))
+
+    @property
+    def patient(self) -> Client:
+        """For calls that may go through every memory, or wait for a model."""
+        client = self.client.with_token(self.client.token)
+        client.timeout = _PATIENT_SECONDS
+        return client
+
+    @property
+    def reaches_sessions(self) -> bool:
+        return self.may("session") and not self.who.session
+
+    @property
+    def all_owners(self) -> bool:
+        return bool(self.get("owners"))
+
+    @property
+    def scope(self) -> dict[str, str]:
+        """What a link must carry to reach the same memories."""
+        return {name: self.get(name) for name in ("session", "owners")}
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.found.zone if self.found else UTC
+
+    def may(self, op: str) -> bool:
+        """Only for leaving out what would be refused. The server decides."""
+        rights = self.who.rights
+        return (
+            (rights.ops_allow is None or op in rights.ops_allow)
+            and (rights.can_write or op in _READ_ONLY_OPS)
+            and (rights.can_admin or op not in ("issue", "audit"))
+        )
+
+    # What it brings
+
+    def get(self, name: str, default: str = "") -> str:
+        """From the path, the form or the query, with the line ends that the person typed."""
+        for source in (self.request.path_params, self.form, self.request.query_params):
+            if isinstance(value := source.get(name), str):
+                return value.replace("\r\n", "\n")
+        return default
+
+    def many(self, name: str) -> list[str]:
+        return [value for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def names(self, name: str) -> list[str]:
+        return split(self.get(name))
+
+    def number(self, name: str, default: float = 0) -> float:
+        try:
+            if math.isfinite(value := float(self.get(name).strip() or default)):
+                return value
+        except ValueError:
+            pass
+        raise self.refuse("not_a_number", field=self.say.term("field", name))
+
+    def count(self, name: str, default: int = 0) -> int:
+        if not (0 <= (value := self.number(name, default)) < 2**31 and value.is_integer()):
+            raise self.refuse("not_a_count", field=self.say.term("field", name))
+        return int(value)
+
+    def time(self, name: str) -> datetime | None:
+        """One with no offset is in the person's zone."""
+        if not (text := self.get(name).strip()):
+            return None
+        try:
+            time = datetime.fromisoformat(text)
+            return time.replace(tzinfo=time.tzinfo or self.zone).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise self.refuse("not_a_time", field=self.say.term("field", name)) from None
+
+    def sent(self, path: str) -> bool:
+        """Whether the page is showing this form again, after it was refused."""
+        return self.request.method == "POST" and self.request.scope["path"] == path
+
+    # Answers
+
+    def refuse(
+        self, key: str, code: grpc.StatusCode = grpc.StatusCode.INVALID_ARGUMENT, **values: object
+    ) -> Error:
+        """The console's own refusal, which is already in the person's language."""
+        return Error(code, "CONSOLE", self.say(f"refused.{key}", **values), "")
+
+    def page(self, template: str, /, **values: Any) -> Response:
+        status = _STATUS.get(self.error.code, 400) if self.error else 200
+        note = self.found.once.pop("note", "") if self.found else ""
+        html = views.render(template, v=self, t=self.say, term=self.say.term, note=note, **values)
+        return HTMLResponse(html, status)
+
+    def go(self, path: str, note: str = "", /, **query: object) -> Response:
+        if note:
+            self.signin.once["note"] = note
+        return RedirectResponse(views.url(path, **query), 303)
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+        origin = self.request.headers.get("origin", self.request.scope["scheme"])
+        secure = origin.startswith("https")
+        response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="strict")
+
+
+def split(text: str) -> list[str]:
+    return [name.strip() for name in text.replace("，", ",").split(",") if name.strip()]
+
+
+def attempt(call: Callable[[], T]) -> T | Error:
+    """For one part of a page: if the token lacks the right, that part says so and the rest is shown."""
+    try:
+        return call()
+    except Error as error:
+        if error.code is not grpc.StatusCode.PERMISSION_DENIED:
+            raise
+        return error
