@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from sealmem.client import types as t
 from sealmem.client.convert import build, parse
-from sealmem.client.errors import Error, invalid
+from sealmem.client.errors import invalid
 from sealmem.client.memories import Memories
 from sealmem.v1 import upkeep_pb2 as pb
 
@@ -66,12 +66,8 @@ class Upkeep(Memories):
                 self.forget(old.id, override=True)
 
     def _persona_part(self, key: str, space: str | None) -> t.Memory | None:
-        try:
-            return self.get_by_key(key, layer="persona", space=space)
-        except Error as error:
-            if error.reason != "MEMORY_NOT_FOUND":
-                raise
-            return None
+        found = self.memories(layers=["persona"], spaces=[space or "default"], sensitivities=["personal"])
+        return next((memory for memory in found if memory.key == key), None)
 
     def _proposal(self, id: str) -> t.Memory:
         if (memory := self.get(id)).layer != "proposal":

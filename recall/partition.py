@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sealmem.model.memory import Label, Memory, Sensitivity
+from sealmem.model.memory import PROFILE_LAYER, SUMMARY_LAYER, Label, Memory, Sensitivity
 from sealmem.recall import analysis
 from sealmem.recall.words import FIRST_PERSON_WORDS, TIME_WORDS
 
@@ -36,7 +36,7 @@ TF_BITS = 10
 # Passage 0 stands for "none", and shelf 0 holds it and all that was removed. Nobody may read it.
 _NO_SHELF: Any = (0, "", "")
 # The bits of `traits`.
-TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED = (1 << bit for bit in range(5))
+TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, RETOLD = (1 << bit for bit in range(6))
 _LABEL = attrgetter(*Label._fields)
 _TIME_TERMS = frozenset(analysis.terms(word)[-1] for word in TIME_WORDS.split())
 
@@ -231,6 +231,8 @@ class Partition:
         )
         words = text.split()
         traits = (TURN | ASSISTANT if m.role == "assistant" else TURN) if turn else 0
+        if m.compiled and m.layer in (SUMMARY_LAYER, PROFILE_LAYER):
+            traits |= RETOLD
         if "?" in text or "？" in text:
             traits |= ASKS
         if not FIRST_PERSON_WORDS.isdisjoint(words) or "我" in text:

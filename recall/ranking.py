@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sealmem.model.memory import DAY
-from sealmem.recall.partition import ASKS, ASSISTANT, DATED, FIRST_PERSON, TURN, Floats, Ints, Partition
+from sealmem.recall.partition import (
+    ASKS,
+    ASSISTANT,
+    DATED,
+    FIRST_PERSON,
+    RETOLD,
+    TURN,
+    Floats,
+    Ints,
+    Partition,
+)
 from sealmem.recall.query import Query
 
 # A score is the sum of weight times signal. Signals run from 0 to 1, but `importance` from -0.5.
@@ -31,6 +41,8 @@ WEIGHTS = {
 _WEIGHTS = np.array(list(WEIGHTS.values()))[:, None]
 # Two before, one before, one after, two after. Two before is usually the same speaker.
 _NEIGHBOUR_SHARES = np.array([0.38, 0.19, 0.24, 0.19])[:, None]
+# Of `note`, for a compiled summary or profile: it must not crowd out the turns and facts that it retells.
+_RETOLD_SHARE = 0.15
 # Closeness in meaning: enough to be a candidate, and enough to count in full.
 RELATED = 0.2
 CLOSE = 0.4
@@ -84,7 +96,7 @@ def signals(part: Partition, heads: Ints, query: Query, evidence: Evidence, cove
         "answered": beside[2] * (beside_traits[1] & ASSISTANT > 0),
         "session": evidence.session[part.thread[heads]],
         "opening": turn & (neighbours[1] == 0),
-        "note": np.maximum(words, meaning) * ~turn,
+        "note": np.maximum(words, meaning) * np.where(traits & RETOLD, _RETOLD_SHARE, ~turn),
         "author": speakers[part.speaker[heads]] if named else 0,
         "assistant": 0 if query.asks_assistant else (traits & ASSISTANT > 0) * (0.6 + 0.4 * words),
         "first_person": traits & (FIRST_PERSON | TURN) != TURN,

@@ -24,7 +24,7 @@ Sentence = tuple[str, frozenset[str], float]
 
 def one_line(text: str, characters: int) -> str:
     line = " ".join(text[: 4 * characters].split())
-    return line if len(line) <= characters else analysis.passages(line, characters - 1)[0].rstrip() + "…"
+    return line if len(line) <= characters else analysis.passages(line, characters - 1)[0].rstrip(" .") + "…"
 
 
 def roll(earlier: str, turns: Sequence[Memory], share: float) -> str:

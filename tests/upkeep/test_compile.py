@@ -301,3 +301,9 @@ def test_undo_takes_a_compile_back_and_its_turns_wait_again(ann, model):
     undone = ann.maintain("undo", apply=True, run=compiled(ann).run)
     assert ({(m.id, m.text) for m in ann.memories()}, undone.skipped) == (before, 0)
     assert (compiled(ann).examined, layer(ann, "fact")) == (1, ["Ann lives in Berlin"])
+
+
+def test_a_summary_ranks_below_the_turn_that_it_retells(alice):
+    talk(alice, "chat", "Good morning", "The staging database is called heron since the move", "Thanks")
+    compiled(alice)
+    assert alice.read("staging database").hits[0].layer == "contextual"
