@@ -13,6 +13,8 @@ from sealmem.client.types import Conversation
 from sealmem.v1.types_pb2 import Draft
 
 _SUFFIXES = (".jsonl", ".ndjson", ".zstd", ".zst")
+# The server's limit, checked here too so that a file past it is not read to its end.
+_SESSION_TURNS = 100_000
 
 
 class Loaded(NamedTuple):
@@ -30,6 +32,10 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Loaded:
         try:
             for line, session, fields in _turns(file, notes):
                 sessions.setdefault(session, []).append(_draft(file, line, fields, fixed))
+                if len(sessions[session]) > _SESSION_TURNS:
+                    raise at_line(
+                        file, line, "its session passes a limit (100,000 turns)", "split the session"
+                    )
         except OSError as error:
             raise invalid(
                 f"cannot read {file} ({error.strerror})", "check its path and permissions"

@@ -16,6 +16,8 @@ from sealmem.client.errors import Error, invalid
 LONGEST_LINE = 64 * 1024 * 1024
 MOST_LINES = 5_000_000
 LARGEST_UNPACKED = 1024**3
+# A log unpacks to some tens of times its size. Past these two together, a file is a bomb.
+_ALWAYS_UNPACKED, _LARGEST_RATIO = 8 * 1024**2, 100
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -80,12 +82,12 @@ def _ends_whole(raw: IO[bytes]) -> bool:
 
 
 def _lines(file: Path, text: IO[str], compressed: bool) -> Iterator[tuple[int, str]]:
-    size = 0
+    size, most = 0, min(_ALWAYS_UNPACKED + _LARGEST_RATIO * file.stat().st_size, LARGEST_UNPACKED)
     for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE), ""), 1):
         size += len(line)
-        if len(line) == LONGEST_LINE or number > MOST_LINES or (compressed and size > LARGEST_UNPACKED):
-            what = "the file passes a limit (64 MiB a line, 5,000,000 lines, 1 GiB unpacked)"
-            raise at_line(file, number, what, "split it")
+        if len(line) == LONGEST_LINE or number > MOST_LINES or (compressed and size > most):
+            what = "the file passes a limit (64 MiB a line, 5,000,000 lines; unpacked, 1 GiB or 100-fold)"
+            raise at_line(file, number, what, "split it, or unpack it first")
         yield number, line
 
 

@@ -7,6 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sealmem.client import transfer
+
+from support import scale
+
 WORDS = st.sampled_from(
     ["heron", "egret", "car", "automobile", "数据库", "my", "yesterday", "why?", "Ann", "lake " * 230]
 )
@@ -56,7 +60,9 @@ class World:
         """Without what is random or hangs on the clock."""
         if isinstance(value, dict):
             kept = {k: v for k, v in value.items() if k not in ("created_at", "updated_at")}
-            return {k: len(v) if k == "next_page_token" else self.neutral(v) for k, v in kept.items()}
+            return {
+                k: len(v) if k in ("next_page_token", "plan") else self.neutral(v) for k, v in kept.items()
+            }
         if isinstance(value, list):
             return [self.neutral(item) for item in value]
         return self.ids.setdefault(value, len(self.ids)) if str(value).startswith("m_") else value
@@ -69,10 +75,15 @@ class World:
             me.read(query),
             me.read(limit=3),
             me.route(query, explain=True),
+            me.resume(layers=["knowledge"]),
+            [(one.session, one.memories, one.has_private) for one in me.sessions() if one.memories],
+            transfer.export.memories(me, include_secret=True),
+            *(
+                me.maintain(task, all_sessions=True)
+                for task in ("status", "merge", "scrub", "calibrate", "undo")
+            ),
         ]
-        return self.neutral(
-            msgspec.to_builtins([*asked, me.resume(layers=["knowledge"]), me.maintain("status")])
-        )
+        return self.neutral(msgspec.to_builtins(asked))
 
 
 @pytest.mark.parametrize("semantic", [False, True])
@@ -80,7 +91,7 @@ def test_two_stores_that_differ_only_in_hidden_memories_answer_alike(server, mod
     if semantic:
         server.restart(embedder=model.url, send_private=True)
 
-    @settings(max_examples=20)
+    @settings(max_examples=scale(20, 300))
     @given(STEPS, st.lists(QUERY, min_size=1, max_size=3))
     def check(steps, queries):
         plain, crowded = World(server), World(server)
