@@ -1,0 +1,96 @@
+"""Each promise's protection is taken out of a copy of the source, and a test must then fail."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, scale
+
+# The promise, the file, what is replaced there and by what, and the test that notices.
+REMOVALS = [
+    (
+        "isolation",
+        "recall/selection.py",
+        "self.readable: Mask = np.array(readable)\n",
+        "self.readable = np.array(readable := [code > 0 for code in range(len(shelves))])\n",
+        "faults/test_isolation.py",
+    ),
+    (
+        "narrowing",
+        "auth/narrowing.py",
+        "return min(held, wanted)",
+        "return wanted",
+        "faults/test_model.py",
+    ),
+    (
+        "narrowing: revocation",
+        "storage/tokens.py",
+        '"tokens.parent = family.id"',
+        '"1 = 0"',
+        "test_tokens.py::test_revoking_ends_all_descendants_and_nothing_else",
+    ),
+    (
+        "sealed at rest",
+        "storage/sealing.py",
+        "self._cipher = AESGCM(material[:32])",
+        "self._cipher = type('', (), dict.fromkeys(['encrypt', 'decrypt'], lambda *given: given[2]))()",
+        "test_startup.py::test_nothing_is_readable_at_rest_and_a_kill_loses_nothing",
+    ),
+    (
+        "fail closed",
+        "storage/view.py",
+        "return owned and self.reach.reads(label)",
+        "return self.reach.reads(label)",
+        "test_tampering.py::test_storage_checks_the_owner_even_if_the_access_rule_fails_open",
+    ),
+    (
+        "durable: one transaction",
+        "service/write.py",
+        "results.append(_update(change, item) if item.id else _create(change, item))",
+        "results.append(_create(change, item)); change.db.execute('COMMIT'); change.db.execute('BEGIN')",
+        "faults/test_kills.py::test_writes",
+    ),
+    (
+        "durable: retries",
+        "storage/requests.py",
+        "return json.loads(found[0][1]) if found else None",
+        "return None",
+        "test_sdk.py::test_a_reply_lost_after_the_commit_is_retried_and_applies_once",
+    ),
+    (
+        "erasable",
+        "storage/erasure.py",
+        '"DELETE FROM keys WHERE {held} RETURNING id"',
+        '"SELECT id FROM keys WHERE {held}"',
+        "test_forget.py::test_erasing_a_session_destroys_its_key_and_all_it_sealed",
+    ),
+    (
+        "no model needed",
+        "service/server.py",
+        'if settings.embedder == "none":\n        return None',
+        'if settings.embedder == "none":\n        return Model(RemoteEmbedder("http://127.0.0.1:1", "", ""))',
+        "test_semantic.py::test_without_an_embedder_the_reply_says_so",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("promise", "file", "old", "new", "test"), REMOVALS, ids=[row[0] for row in REMOVALS]
+)
+def test_without_its_protection_a_promises_test_fails(tmp_path, promise, file, old, new, test):
+    source, (path, _, name) = (ROOT / file).read_text(), test.partition("::")
+    assert (source.count(old), name in (ROOT / "tests" / path).read_text()) == (1, True)
+    if scale(quick=True, long=False):
+        return
+    for marker in (*ROOT.glob("*/py.typed"), ROOT / "proto/sealmem/v1/py.typed"):
+        shutil.copytree(marker.parent, tmp_path / "sealmem" / marker.parent.name)
+    (tmp_path / "sealmem/__init__.py").touch()
+    (tmp_path / "sealmem" / file).write_text(source.replace(old, new))
+    command = [sys.executable, "-m", "pytest", "-x", "-k", "not postgres", ROOT / "tests" / test]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert (done.returncode, "1 failed" in done.stdout, "AssertionError" in done.stdout) == (1, True, True)

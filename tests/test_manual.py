@@ -1,0 +1,78 @@
+"""The README's examples run, and the manual's commands and links exist."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from sealmem.cli.main import app
+
+from support import ROOT, need, texts
+
+pytestmark = pytest.mark.any_engine
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def run(server, command, **options):
+    done = subprocess.run(command, env=server.environment(), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_readmes_examples_run(server):
+    lines = [line for block in blocks(PAGES[0], "sh") for line in block.splitlines()]
+    # These two stay running or need npm, and have tests of their own.
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if re.match("sealmem (?!console|dsh)", line)
+    ]
+    assert "Deploys are on Tuesday</memory>" in "".join(server.cli(*command).stdout for command in commands)
+    [program] = blocks(PAGES[0], "python")
+    assert re.search(
+        r"called Heron</memory>.*\[\]\n$", run(server, [sys.executable, "-c", program]), re.DOTALL
+    )
+
+
+def test_the_node_example_runs_on_code_generated_from_the_proto(server, tmp_path):
+    modules = ROOT / "examples/node/node_modules"
+    need(modules.exists() and shutil.which("node"), "the example's packages (.ci/install-example)")
+    copy = shutil.copytree(
+        modules.parent, tmp_path / "examples/node", ignore=lambda *_: [modules.name, "gen"]
+    )
+    (copy / modules.name).symlink_to(modules)
+    (tmp_path / "proto").symlink_to(ROOT / "proto")
+    run(server, [Path(sys.executable).with_name("buf"), "generate"], cwd=copy)
+    assert "Deploys are on Tuesday</memory>" in run(server, ["node", "client.js"], cwd=copy)
+    assert texts(server.admin) == ["Deploys are on Tuesday"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_flag_and_link_exists(page):
+    text, root = page.read_text(), typer.main.get_command(app)
+    for line in re.findall(
+        r"(?m)(?:^|`)sealmem ((?:[a-z-]+)[^`#\n|>]*)",
+        "\n".join([*blocks(page, "sh"), *re.findall("`[^`\n]+`", text)]),
+    ):
+        command, words = root, line.split()
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {
+            flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)
+        }
+        assert {word for word in words if word.startswith("--")} <= known, line
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
