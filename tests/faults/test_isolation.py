@@ -17,10 +17,9 @@ WORDS = st.sampled_from(
 TEXT = st.lists(WORDS, min_size=1, max_size=4).map(" ".join)
 QUERY = st.tuples(TEXT, st.sampled_from(["", " on 2 May 2023", " when did"])).map("".join)
 # The caller is alice, in session a, with clearance private, two layers and one space.
-SEEN = st.sampled_from(
-    [("alice", "a", level, "x") for level in ("internal", "personal", "private")]
-    + [("alice", "b", "personal", "x"), ("bob", "a", "internal", "x")]
-)
+SEEN_PLACES = [("alice", "a", level, "x") for level in ("internal", "personal", "private")]
+SEEN_PLACES += [("alice", "b", "personal", "x"), ("bob", "a", "internal", "x")]
+SEEN = st.sampled_from(SEEN_PLACES)
 HIDDEN = st.sampled_from(
     [("alice", "a", level, "y") for level in ("internal", "personal", "private")]
     + [("alice", "a", "secret", "x"), ("alice", "b", "private", "x"), ("bob", "a", "personal", "x")]
@@ -54,7 +53,13 @@ class World:
 
     def write(self, place, fields):
         actor, session, level, space = place
-        return self.chats[actor, session].write(**fields, sensitivity=level, space=space)
+        writer = self.chats[actor, session]
+        if place in SEEN_PLACES and fields["layer"] != "fact":
+            # Its reply is compared too, so it must not be able to read what is hidden either.
+            writer = writer.narrowed(
+                clearance="private" if session == "a" else "personal", spaces_allow=["x"]
+            )
+        return writer.write(**fields, sensitivity=level, space=space)
 
     def neutral(self, value):
         """Without what is random or hangs on the clock."""
