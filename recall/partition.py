@@ -103,8 +103,8 @@ class Partition:
         self.authors: dict[str, list[int]] = {}
         # One row for each passage. A row of zeros has no vector yet.
         self.vectors: Vectors | None = None
-        # The threads of turns in each (actor, session).
-        self.turn_threads: dict[tuple[str, str], list[int]] = {}
+        # The threads of each (actor, session) that hold its turns, or their summary.
+        self.turn_threads: dict[tuple[str, str], set[int]] = {}
         self.removed = 0
         # The passages that are not a memory's first.
         self.later: Ints = np.zeros(0, np.int64)
@@ -152,6 +152,8 @@ class Partition:
             heads = [self._append(memory, shelf, thread, turn, columns, terms) for memory in run]
             if turn:
                 turns[thread] += heads
+            if turn or (label.session and label.layer == SUMMARY_LAYER):
+                self.turn_threads.setdefault(label[:2], set()).add(thread)
         self._table = _grown(self._table, len(self.ids))
         self._table[:-2, first : len(self.ids)] = (
             np.fromiter(chain.from_iterable(columns), np.int64).reshape(len(columns), -1).T
@@ -277,8 +279,6 @@ class Partition:
         return self.occurred.item(head), self.position.item(head)
 
     def _link(self, thread: int, heads: list[int]) -> None:
-        if thread not in self._turns:
-            self.turn_threads.setdefault(self.threads.values_by_code[thread][:2], []).append(thread)
         turns = self._turns[thread]
         self.thread_shelf[thread] = self.shelf[heads[0]]
         # Turns nearly always arrive in order, and then only the end of the chain changes.

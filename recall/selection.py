@@ -49,7 +49,7 @@ class Selection:
         if wanted.sessions or wanted.actors or self._limits_transcripts:
             keep &= _mask(self._wants_thread, part.threads.values_by_code)[part.thread[heads]]
         if wanted.not_turns_of:
-            keep &= ~np.isin(part.thread[heads], part.turn_threads.get(wanted.not_turns_of, []))
+            keep &= ~np.isin(part.thread[heads], [*part.turn_threads.get(wanted.not_turns_of, ())])
         if wanted.authors or wanted.roles:
             keep &= _mask(self._wants_speaker, part.speakers.values_by_code)[part.speaker[heads]]
         if wanted.since is not None:

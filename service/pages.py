@@ -3,6 +3,7 @@
 import base64
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from sealmem.model import limits
@@ -15,10 +16,22 @@ T = TypeVar("T")
 _CURSOR = struct.Struct(">qq")
 
 
+def seal_text(call: Call, plain: bytes, context: tuple[Any, ...]) -> str:
+    return base64.urlsafe_b64encode(call.services.store.page_key.seal(plain, context)).decode()
+
+
+def open_text(call: Call, text: str, context: tuple[Any, ...]) -> bytes | None:
+    """None unless it is, to the letter, what `seal_text` gave. Base64 alone would skip stray characters."""
+    with suppress(Unsealable, ValueError):
+        if base64.urlsafe_b64encode(sealed := base64.urlsafe_b64decode(text)).decode() == text:
+            return call.services.store.page_key.open(sealed, context)
+    return None
+
+
 class Pages:
     def __init__(self, request: Any, call: Call, default: int) -> None:
         self.size = wire.bounded("limit", request.limit, default, 1, limits.PAGE)
-        self._key = call.services.store.page_key
+        self._call = call
         same = type(request)()
         same.CopyFrom(request)
         same.limit, same.page_token = 0, ""
@@ -34,7 +47,7 @@ class Pages:
         self.offset = self.cursor[0] if self.cursor else 0
 
     def token(self, first: int, second: int = 0) -> str:
-        return base64.urlsafe_b64encode(self._key.seal(_CURSOR.pack(first, second), self._context)).decode()
+        return seal_text(self._call, _CURSOR.pack(first, second), self._context)
 
     def cut(self, items: Sequence[T]) -> tuple[Sequence[T], str]:
         """This page of a whole list, and the token for the next."""
@@ -42,11 +55,8 @@ class Pages:
         return items[self.offset : end], self.token(end) if end < len(items) else ""
 
     def _open(self, token: str) -> tuple[int, int]:
-        try:
-            first, second = _CURSOR.unpack(self._key.open(base64.urlsafe_b64decode(token), self._context))
-        except (Unsealable, ValueError):
+        if (plain := open_text(self._call, token, self._context)) is None:
             what = "this page token does not belong to this request"
-            raise Fault(
-                Reason.BAD_PAGE_TOKEN, what, "repeat the request unchanged, or start without one"
-            ) from None
+            raise Fault(Reason.BAD_PAGE_TOKEN, what, "repeat the request unchanged, or start without one")
+        first, second = _CURSOR.unpack(plain)
         return first, second

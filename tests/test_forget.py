@@ -1,3 +1,5 @@
+from sealmem.client import transfer
+
 from support import backfill, conversation, reason, texts
 
 
@@ -9,6 +11,7 @@ def test_a_forgotten_memory_is_gone_everywhere(server, alice):
     for _ in range(2):
         assert texts(alice, "heron") == texts(alice) == alice.route("heron").verdicts == []
         assert reason(alice.history, id) == "MEMORY_NOT_FOUND"
+        assert transfer.export.memories(alice) == []
         server.restart()
     assert server.sql("SELECT id FROM memories UNION SELECT id FROM versions") == []
 

@@ -1,6 +1,5 @@
 """A preview's plan: sealed, and good for an hour, for the same request by the same caller."""
 
-import base64
 import hashlib
 
 from msgspec import Struct, msgpack
@@ -9,7 +8,7 @@ from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import SECOND, now
 from sealmem.model.plan import Step
 from sealmem.service.call import Call
-from sealmem.storage.sealing import Unsealable
+from sealmem.service.pages import open_text, seal_text
 from sealmem.v1.upkeep_pb2 import MaintainRequest
 
 LIFETIME = 3600 * SECOND
@@ -31,19 +30,14 @@ def mark(step: Step) -> bytes:
 
 
 def seal(plan: Plan, request: MaintainRequest, call: Call) -> str:
-    sealed = call.services.store.page_key.seal(msgpack.encode(plan), _context(request, call))
-    return base64.urlsafe_b64encode(sealed).decode()
+    return seal_text(call, msgpack.encode(plan), _context(request, call))
 
 
 def opened(request: MaintainRequest, call: Call) -> Plan:
-    try:
-        sealed = base64.urlsafe_b64decode(request.plan)
-        plan = msgpack.decode(call.services.store.page_key.open(sealed, _context(request, call)), type=Plan)
-    except (Unsealable, ValueError):
+    if (plain := open_text(call, request.plan, _context(request, call))) is None:
         what = "this plan does not belong to this request"
-        raise Fault(
-            Reason.BAD_PLAN, what, "repeat the previewed request, adding only apply and plan"
-        ) from None
+        raise Fault(Reason.BAD_PLAN, what, "repeat the previewed request, adding only apply and plan")
+    plan = msgpack.decode(plain, type=Plan)
     if now() - plan.at > LIFETIME:
         raise Fault(Reason.PLAN_OUTDATED, "this plan is more than an hour old", "preview again")
     return plan

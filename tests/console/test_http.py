@@ -3,6 +3,7 @@
 import io
 import re
 import signal
+import ssl
 import string
 import subprocess
 import zipfile
@@ -15,6 +16,7 @@ from sealmem.gateway.console import app, signins, words
 from sealmem.model.event import Action
 from sealmem.recall.ranking import WEIGHTS
 
+import certificates
 from support import ROOT, SEALMEM, Process, eventually, texts
 
 pytestmark = pytest.mark.any_engine
@@ -23,8 +25,8 @@ PUBLIC = ("/sign-in", "/sign-out", "/look")
 
 
 @contextmanager
-def signed_in(url, token):
-    with httpx.Client(base_url=url, headers={"origin": url}) as browser:
+def signed_in(url, token, **options):
+    with httpx.Client(base_url=url, headers={"origin": url}, **options) as browser:
         browser.first = browser.post("/sign-in", data={"token": token})
         browser.csrf = re.search('name="csrf" value="([^"]+)"', browser.get("/memories").text)[1]
         yield browser
@@ -148,3 +150,18 @@ def test_the_commands_serve_it_and_log_no_token_or_text(tmp_path):
             assert ("heron" in page.text, local.wait()) == (True, 0)
         assert "beyond loopback" in server.cli("console", "--listen", "0.0.0.0:0", check=False).stderr
     assert not re.search(f"heron|{server.admin.token}", server.log.read_text())
+
+
+def test_beside_a_tls_server_it_takes_the_certificate_and_its_cookie_is_secure(tmp_path, monkeypatch):
+    pems = certificates.make(tmp_path)
+    flags = ["--tls-cert", pems.server_cert, "--tls-key", pems.server_key]
+    server = Process(tmp_path / "home", *flags, "--console", "127.0.0.1:0", "--console-hosts", "localhost")
+    plain = server.environment()
+    monkeypatch.setattr(server, "environment", lambda: plain | {"SEALMEM_TLS_CA": str(pems.ca)})
+    with server:
+        url = eventually(lambda: re.search(r"console is at (https\S+)", server.log.read_text()))[1]
+        with signed_in(url, server.admin.token, verify=ssl.create_default_context(cafile=pems.ca)) as browser:
+            assert ("Secure" in browser.first.headers["set-cookie"], browser.get("/").status_code) == (
+                True,
+                200,
+            )

@@ -220,6 +220,8 @@ class History(RuleBasedStateMachine):
                 len(set(left)),
                 {*notes.values()},
             )
+        for id in (change.id for change in report.changes if change.effect == "keep"):
+            self.notes[id] += self.notes[id][-1:] * (1 + undo)
         if undo and report.run:
             token.client.maintain("undo", run=report.run, **options)
         else:

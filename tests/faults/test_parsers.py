@@ -5,7 +5,7 @@ from datetime import UTC
 
 import pytest
 import zstandard
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sealmem.client import Error, importers, times, transfer
@@ -133,10 +133,11 @@ def test_tokens_page_tokens_and_plans(alice):
     page, plan = alice.read(limit=1).next_page_token, alice.maintain("merge").plan
 
     @fuzzed
-    @given(st.integers(0, 40), st.text(min_size=1, max_size=3), st.integers(1, 60))
+    @given(st.integers(1, 40), st.text(min_size=1, max_size=3), st.integers(0, 60))
+    @example(1, ":", 0)
     def check(at, put, taken):
         def changed(good):
-            return good[:at] + "A" * (put[0] == good[at]) + put + good[at + taken :] + "B" * 4
+            return good[:at] + put + "B" * (taken > 0) * (taken + 1) + good[at + taken :]
 
         assert reason(alice.with_token(changed(alice.token)).whoami) == "TOKEN_INVALID"
         assert reason(alice.read, page_token=changed(page)) == "BAD_PAGE_TOKEN"

@@ -307,3 +307,6 @@ def test_a_summary_ranks_below_the_turn_that_it_retells(alice):
     talk(alice, "chat", "Good morning", "The staging database is called heron since the move", "Thanks")
     compiled(alice)
     assert alice.read("staging database").hits[0].layer == "contextual"
+    for session, layers in (("other", {"contextual", "summary"}), ("chat", set())):
+        routed = alice.session(session).route("staging database", exclude_own_turns=True)
+        assert {hit.layer for hit in routed.hits} == layers
