@@ -9,11 +9,13 @@ serve: .venv/run.stamp
 	$(BIN)/sealmem serve $(ARGS)
 
 test: .venv/dev.stamp
-	$(BIN)/pytest -q -n 2 $(ARGS)
+	@# Tests start the command hundreds of times, and some shells forbid Python to cache its bytecode.
+	@$(BIN)/python -m compileall -q -x node_modules proto $(dir $(wildcard */py.typed))
+	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
 # The tests of crashes, bad input and load, at full length.
 faults: .venv/dev.stamp
-	FAULTS=long $(BIN)/pytest -q -n 2 -m faults --timeout 3600 $(ARGS)
+	FAULTS=long $(BIN)/pytest -q -n 2 --dist worksteal -m faults --timeout 3600 $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
