@@ -4,59 +4,50 @@ import io
 import json
 import os
 import sys
-from importlib.metadata import version as installed_version
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from sealmem.cli import (
-    access,
-    backfill,
-    console,
-    demo,
-    dsh,
-    maintain,
-    mcp,
-    memories,
-    offline,
-    operator,
-    output,
-    review,
-    serve,
-    team,
-    transfer,
-)
+from sealmem.cli import output
 from sealmem.client import Error
 from sealmem.model.errors import Fault
 
-# Typer's own tracebacks would print local variables, which hold tokens and text.
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (
-    serve,
-    console,
-    demo,
-    memories,
-    backfill,
-    transfer,
-    maintain,
-    review,
-    access,
-    team,
-    operator,
-    offline,
-    mcp,
-):
-    app.add_typer(module.app)
-app.add_typer(dsh.app, name="dsh")
+# Each module with its commands, so that running one loads no other.
+_MODULES = {
+    "serve": "serve",
+    "console": "console",
+    "demo": "demo",
+    "memories": "write read list route resume forget",
+    "backfill": "backfill",
+    "transfer": "export import",
+    "maintain": "maintain",
+    "review": "review accept dismiss promote vote preferences persona",
+    "access": "whoami health sessions token",
+    "team": "login logout member space audit",
+    "operator": "backup tenant keys",
+    "offline": "recover restore move",
+    "mcp": "mcp",
+    "dsh": "dsh",
+}
+
+
+def application(command: str = "") -> typer.Typer:
+    """With that command's module alone or, if there is none, with all."""
+    # Typer's own tracebacks would print local variables, which hold tokens and text.
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    for name in [name for name, commands in _MODULES.items() if command in commands.split()] or _MODULES:
+        app.add_typer(import_module(f"sealmem.cli.{name}").app)
+    return app
 
 
 def _version(asked: bool) -> None:
     if asked:
-        output.say(installed_version("sealmem"))
+        output.say(import_module("importlib.metadata").version("sealmem"))
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it.")
@@ -74,7 +65,7 @@ def main() -> None:
         # A terminal that is not UTF-8 gets escapes, rather than a traceback.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        application("".join(sys.argv[1:2]))()
     except Error as error:
         _fail(error.reason, error.message, error.hint)
     except Fault as fault:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from sealmem.cli.main import app
+from sealmem.cli.main import application
 
 from support import ROOT, need, texts
 
@@ -56,7 +56,7 @@ def test_the_node_example_runs_on_code_generated_from_the_proto(server, tmp_path
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_flag_and_link_exists(page):
-    text, root = page.read_text(), typer.main.get_command(app)
+    text, root = page.read_text(), typer.main.get_command(application())
     for line in re.findall(
         r"(?m)(?:^|`)sealmem ((?:[a-z-]+)[^`#\n|>]*)",
         "\n".join([*blocks(page, "sh"), *re.findall("`[^`\n]+`", text)]),

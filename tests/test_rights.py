@@ -129,9 +129,9 @@ WAYS = {
 
 
 def outcomes(admin, client):
-    found = {}
+    found, chat = {}, admin.session("s")
     for name, call in CALLS.items():
-        id = admin.session("s").write("heron", **TURN).id
+        id = chat.write("heron", **TURN).id
         client.spare = admin.issue("spare").whoami().token_id
         try:
             found[name.split(".")[1]] = "OK" if call(client, id) else EMPTY

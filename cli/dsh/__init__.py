@@ -14,7 +14,7 @@ from sealmem.cli.dsh.folder import Folder, replace_text
 from sealmem.client import discovery
 from sealmem.client.errors import invalid
 
-app = typer.Typer(help="Give DeepSeek Harness a memory.", no_args_is_help=True)
+app = typer.Typer(name="dsh", help="Give DeepSeek Harness a memory.", no_args_is_help=True)
 
 DshHome = Annotated[Path, Option(help="DSH's folder.", envvar="DSH_HOME")]
 _DEFAULT_HOME = Path("~/.dsh")

@@ -17,7 +17,7 @@ import typer
 
 from sealmem import client as sdk
 from sealmem.cli import demo_data
-from sealmem.cli.main import app as commands
+from sealmem.cli.main import application
 from sealmem.client import transfer, types
 from sealmem.gateway.console import app as console
 from sealmem.gateway.mcp.tools import TOOLS
@@ -42,7 +42,7 @@ def surface():
     ):
         fields = getattr(kind, "__struct_fields__", None) or kind.__annotations__
         names |= {f"sdk {name}.{field}" for field in fields}
-    return {name.strip() for name in names | set(flags(typer.main.get_command(commands), "sealmem"))}
+    return {name.strip() for name in names | set(flags(typer.main.get_command(application()), "sealmem"))}
 
 
 def flags(command, path):

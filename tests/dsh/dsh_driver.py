@@ -130,7 +130,13 @@ class Dsh:
         self.folder, self.model = folder, model
         self.home, self.workspace = folder / "dsh-home", folder / "shop"
         self.workspace.mkdir(parents=True)
+        # DSH unpacks 80 MB and compiles itself on a first start, which would be every test's.
+        (cache := ROOT / "build/dsh-cache" / os.environ.get("PYTEST_XDIST_WORKER", "only")).mkdir(
+            parents=True, exist_ok=True
+        )
+        (folder / ".cache").symlink_to(cache)
         self.env = {
+            "NODE_COMPILE_CACHE": str(cache / "node"),
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "TMPDIR": str(folder),
