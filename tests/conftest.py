@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -19,6 +20,12 @@ def _no_ambient_settings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("SEALMEM_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SEALMEM_HOME", str(tmp_path / "no-home"))
+
+
+def pytest_collection_finish():
+    """As `sealmem serve` does. Otherwise the collector walks every import again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_generate_tests(metafunc):
@@ -51,7 +58,7 @@ def new_database(request, engine):
     cluster, made = request.getfixturevalue("cluster"), []
     yield lambda: made.append(cluster.new_database()) or made[-1]
     for url in made:
-        cluster.drop(url)
+        cluster.give_back(url)
 
 
 @pytest.fixture

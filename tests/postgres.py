@@ -31,6 +31,7 @@ class Postgres:
     def __init__(self, programs, *settings):
         self._programs = programs
         self._names = itertools.count()
+        self._emptied = []
         self.port = free_port()
         self._options = " ".join(
             f"-c {s}"
@@ -65,9 +66,20 @@ class Postgres:
         return f"postgresql://sealmem@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
+        if self._emptied:
+            return self._emptied.pop()
         name = f"test{next(self._names)}"
         sql(self.url("postgres"), f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def give_back(self, url):
+        """Emptying a database is much quicker than dropping it and making another."""
+        others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        sql(
+            url,
+            f"SELECT pg_terminate_backend(pid, 5000) FROM {others}; DROP SCHEMA public CASCADE; CREATE SCHEMA public",
+        )
+        self._emptied.append(url)
 
     def drop(self, url):
         sql(self.url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")

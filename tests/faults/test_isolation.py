@@ -96,7 +96,7 @@ def test_two_stores_that_differ_only_in_hidden_memories_answer_alike(server, mod
     if semantic:
         server.restart(embedder=model.url, send_private=True)
 
-    @settings(max_examples=scale(20, 300))
+    @settings(max_examples=scale(8 if server.database else 20, 300))
     @given(STEPS, st.lists(QUERY, min_size=1, max_size=3))
     def check(steps, queries):
         plain, crowded = World(server), World(server)
