@@ -17,7 +17,7 @@ from speed import seconds, show, write_corpus
 
 from sealmem.client import Client, Error
 
-KEPT = 200
+KEPT = 25
 TENANTS = 4
 
 
@@ -50,11 +50,11 @@ def soak(server: harness.Server, texts: list[str], clients: int, length: float) 
     with ThreadPoolExecutor(clients) as pool:
         end = time.monotonic() + length
         running = [pool.submit(work, person, texts, end, n) for n, person in enumerate(people)]
-        first = 0.0
+        sizes = []
         for tenth in range(1, 11):
             time.sleep(length / 10)
-            first = first if tenth > 3 else server.megabytes()
-            show(f"resident memory after {tenth}0%", server.megabytes(), "MB", first, "that at 30%")
+            sizes.append(server.megabytes())
+            show(f"resident memory after {tenth}0%", sizes[-1], "MB", sizes[0], "the first")
     return sum((one.result() for one in running), Counter())
 
 

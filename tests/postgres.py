@@ -77,7 +77,8 @@ class Postgres:
         others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
         sql(
             url,
-            f"SELECT pg_terminate_backend(pid, 5000) FROM {others}; DROP SCHEMA public CASCADE; CREATE SCHEMA public",
+            f"SELECT pg_terminate_backend(pid, 5000) FROM {others};"
+            "DROP SCHEMA public CASCADE; CREATE SCHEMA public",
         )
         self._emptied.append(url)
 
