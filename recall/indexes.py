@@ -14,7 +14,7 @@ from sealmem.model.memory import Memory, now
 from sealmem.recall.partition import Partition
 from sealmem.recall.selection import Selection
 
-_FEWEST_REMOVED_TO_RELOAD = 1000
+_FEWEST_REMOVED_TO_RELOAD = 64
 
 
 class Feed(Protocol):
