@@ -1,6 +1,7 @@
 """Each promise's protection is taken out of a copy of the source, and a test must then fail."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,8 +29,8 @@ REMOVALS = [
     (
         "narrowing: revocation",
         "storage/tokens.py",
-        '"tokens.parent = family.id"',
-        '"1 = 0"',
+        "return _end(tx, _managed(tx, who, id, include_issued))",
+        "return _end(tx, _managed(tx, who, id, include_issued)[:1])",
         "test_tokens.py::test_revoking_ends_all_descendants_and_nothing_else",
     ),
     (
@@ -93,4 +94,8 @@ def test_without_its_protection_a_promises_test_fails(tmp_path, promise, file, o
     done = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
     )
-    assert (done.returncode, "1 failed" in done.stdout, "AssertionError" in done.stdout) == (1, True, True)
+    # A copy that does not even start would fail too, and prove nothing.
+    wrong_result = re.search(
+        r"(?m)^E +(assert |AssertionError|Failed: |sealmem.client.errors.Error)", done.stdout
+    )
+    assert (done.returncode, "1 failed" in done.stdout, bool(wrong_result)) == (1, True, True), done.stdout
