@@ -41,7 +41,9 @@ def test_erasing_a_session_destroys_its_key_and_all_it_sealed(server, alice, bob
 
     assert (erased.forgotten, erased.keys_destroyed, erased.tokens_revoked) == (1050, 1, 1)
     assert erased.surviving == {"internal": 1, "personal": 1}
-    [(destroyed,)] = keys - set(server.sql("SELECT wrapped FROM keys"))
+    gone = keys - set(server.sql("SELECT wrapped FROM keys"))
+    assert len(gone) == 1
+    [(destroyed,)] = gone
     assert destroyed not in server.dump()
     assert (texts(alice, "heron"), texts(bob, "heron")) == (["heron kept"], [])
     assert [m.text for m in server.admin.history(shared.id, all_owners=True)] == ["now shared"]
