@@ -20,13 +20,11 @@ faults: .venv/dev.stamp
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@# mypy and import-linter need the folders under their installed names.
-	rm -rf build/lint && mkdir -p build/lint/sealmem build/lint/proto && touch build/lint/sealmem/__init__.py
-	for dir in */py.typed proto/sealmem/v1/py.typed; do ln -s "../../../$${dir%/*}" build/lint/sealmem/; done
 	$(BIN)/mypy
-	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache
+	PYTHONPATH=typings $(BIN)/lint-imports --no-cache
 	$(BIN)/buf lint proto
 	$(BIN)/buf format --diff --exit-code proto
+	rm -rf build/lint && mkdir -p build/lint/proto
 	$(MAKE) --no-print-directory proto PROTO_OUT=build/lint/proto
 	diff -r -x '*.proto' -x __init__.py -x py.typed -x __pycache__ build/lint/proto/sealmem proto/sealmem
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sealmem.model import limits
-from sealmem.model.errors import Fault, Reason, invalid, quote
-from sealmem.model.memory import Sensitivity
-from sealmem.model.principal import FIELDS, Field, Kind, Narrowing, Op, Rights
+from ..model import limits
+from ..model.errors import Fault, Reason, invalid, quote
+from ..model.memory import Sensitivity
+from ..model.principal import FIELDS, Field, Kind, Narrowing, Op, Rights
 
 _ALL_OPS = frozenset(op.value for op in Op)
 _MEMBER_OPS = _ALL_OPS - {Op.ISSUE, Op.AUDIT}

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sealmem.auth import access
-from sealmem.auth.narrowing import narrow
-from sealmem.model import limits
-from sealmem.model.errors import Fault, Reason, invalid
-from sealmem.model.memory import DAY, now
-from sealmem.model.principal import Narrowing, Op, Principal, Rights
+from ..model import limits
+from ..model.errors import Fault, Reason, invalid
+from ..model.memory import DAY, now
+from ..model.principal import TOKEN_PREFIX, Narrowing, Op, Principal, Rights
+from . import decisions as access
+from .narrowing import narrow
 
-PREFIX = "smt_"
 SESSION_TTL = DAY // 2
 LONGEST_SESSION_TTL = 7 * DAY
 
@@ -32,7 +31,7 @@ class Terms(NamedTuple):
 
 
 def new_secret() -> str:
-    return PREFIX + secrets.token_urlsafe(32)
+    return TOKEN_PREFIX + secrets.token_urlsafe(32)
 
 
 def root(tenant: str, actor: str) -> Grant:

@@ -8,7 +8,7 @@ from pathlib import Path
 import harness
 from speed import seconds, show
 
-from sealmem.recall import duplicates
+from sealmem.recall.text import duplicates
 
 PLANTED_EVERY = 100
 

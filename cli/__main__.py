@@ -1,5 +1,5 @@
 """`python -m sealmem.cli`, by which the DSH plugin starts a server without relying on PATH."""
 
-from sealmem.cli.main import main
+from .main import main
 
 main()

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected
-from sealmem.client import Client, Conversation, Error, Receipt, importers
+from ..client import Client, Conversation, Error, Receipt, importers
+from . import options, output
+from .options import Connection, connected
 
 app = typer.Typer()
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from sealmem.cli import options, output, stopping
-from sealmem.client import Client, Error, discovery
-from sealmem.client.errors import invalid
-from sealmem.client.transport import TLS_SCHEME, Tls
-from sealmem.service import logs
-from sealmem.service.settings import Settings
+from ..client import Client, Error, discovery
+from ..client.errors import invalid
+from ..client.transport import TLS_SCHEME, Tls
+from ..service.pipeline import logs
+from ..service.startup.settings import Settings
+from . import options, output, stopping
 
 if TYPE_CHECKING:
-    from sealmem.gateway.console.site import Site
+    from ..gateway.console.site import Site
 
 app = typer.Typer()
 log = logging.getLogger("sealmem")
@@ -49,7 +49,7 @@ def console(
 
     It prints a link that signs you in with your token, once and within five minutes.
     """
-    from sealmem.gateway.console.site import Site
+    from ..gateway.console.site import Site
 
     logs.configure("info", as_json=False)
     to = options.Connection(address=address, home=home, timeout=_TIMEOUT)
@@ -85,7 +85,7 @@ def site_beside(settings: Settings, listen: str, hosts: list[str], stack: ExitSt
         if hosts:
             raise invalid("--console-hosts is for the console", "add --console HOST:PORT")
         return None
-    from sealmem.gateway.console.site import Site
+    from ..gateway.console.site import Site
 
     site = Site(listen, hosts, settings.tls_cert, settings.tls_key, settings.insecure, "--console-hosts")
     return stack.enter_context(closing(site))

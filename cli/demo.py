@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from sealmem.cli import console, demo_data, output
-from sealmem.client import Client, Error
+from ..client import Client, Error
+from . import console, demo_data, output
 
 app = typer.Typer()
 
@@ -29,8 +29,8 @@ def demo(
     browser: console.Browser = True,
 ) -> None:
     """Show, on a throwaway store, what Alice, her other session and Bob each get."""
-    from sealmem.service.server import Server
-    from sealmem.service.settings import Settings
+    from ..service.startup.server import Server
+    from ..service.startup.settings import Settings
 
     with tempfile.TemporaryDirectory(prefix="sealmem-demo-") as folder:
         home = Path(folder)
@@ -44,7 +44,7 @@ def demo(
             readable = sum(text.encode() in stored for text in NOTES.values())
             output.say(f"\nNotes readable in the {len(stored):,} bytes of the database: {readable}")
             if browse:
-                from sealmem.gateway.console.site import Site
+                from ..gateway.console.site import Site
 
                 demo_data.add(admin, alice, bob)
                 with closing(Site(console.ANY_PORT)) as site:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sealmem.client import Client
+from ..client import Client
 
 # Each session's name and age in days, and its turns: the person's and the agent's by turns.
 _CONVERSATIONS = {

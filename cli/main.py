@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from sealmem.cli import output
-from sealmem.client import Error
-from sealmem.model.errors import Fault
+from ..client import Error
+from ..model.errors import Fault
+from . import output
 
 # Each module with its commands, so that running one loads no other.
 _MODULES = {
@@ -23,7 +23,7 @@ _MODULES = {
     "transfer": "export import",
     "maintain": "maintain",
     "review": "review accept dismiss promote vote preferences persona",
-    "access": "whoami health sessions token",
+    "tokens": "whoami health sessions token",
     "team": "login logout member space audit",
     "operator": "backup tenant keys",
     "offline": "recover restore move",

@@ -7,9 +7,9 @@ import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected
-from sealmem.client.types import Change, Report
+from ..client.types import Change, Report
+from . import options, output
+from .options import Connection, connected
 
 app = typer.Typer()
 

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from sealmem.cli import options
-from sealmem.client.errors import invalid
-from sealmem.model import limits
-from sealmem.model.errors import Fault, Reason
+from ..client.errors import invalid
+from ..model import limits
+from ..model.errors import Fault, Reason
+from . import options
 
 app = typer.Typer()
 
@@ -45,8 +45,8 @@ def mcp(
             raise invalid("an HTTP server has many callers, so it takes no session", hint)
         limits.check_name("session", session)
     try:
-        from sealmem.gateway.mcp import callers, server
-        from sealmem.gateway.mcp.http import serve_http
+        from ..gateway.mcp import callers, server
+        from ..gateway.mcp.http import serve_http
     except ImportError as error:
         what = f"MCP needs the mcp extra ({error})"
         raise Fault(Reason.CANNOT_START, what, "install it with: pip install '.[mcp]'") from None

@@ -7,11 +7,11 @@ import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected, filtered
-from sealmem.client import Hit, Page
-from sealmem.client.errors import invalid
-from sealmem.client.types import Item
+from ..client import Hit, Page
+from ..client.errors import invalid
+from ..client.types import Item
+from . import options, output
+from .options import Connection, connected, filtered
 
 app = typer.Typer()
 

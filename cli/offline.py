@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from sealmem.cli import options, output
-from sealmem.cli.serve import Database, MasterKeyFile
-from sealmem.client import discovery
-from sealmem.client.errors import invalid
-from sealmem.service.settings import Settings
+from ..client import discovery
+from ..client.errors import invalid
+from ..service.startup.settings import Settings
+from . import options, output
+from .serve import Database, MasterKeyFile
 
 if TYPE_CHECKING:
-    from sealmem.storage.store import Store
+    from ..storage.store import Store
 
 app = typer.Typer()
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace all that the target database holds.")]
@@ -33,8 +33,10 @@ with_store = options.group("settings", _settings)
 
 @contextmanager
 def _opened(settings: Settings, alone: bool) -> "Iterator[Store]":
-    from sealmem.service import master_key
-    from sealmem.storage import database, engines, store, tenants
+    from ..service.startup import master_key
+    from ..storage import store
+    from ..storage.engine import database, engines
+    from ..storage.ops import tenants
 
     masters = master_key.masters(settings)
     with closing(engines.connect(settings.database_url, alone=alone)) as db:
@@ -53,7 +55,7 @@ def recover(
     operator: Annotated[bool, Option("--operator", help="Replace the operator's token instead.")] = False,
 ) -> None:
     """Print a new admin token, by right of the master key. The audit log records it."""
-    from sealmem.storage import tenants
+    from ..storage.ops import tenants
 
     with _opened(settings, alone=False) as store:
         output.say(tenants.recover(store, None if operator else tenant, actor).token)
@@ -72,8 +74,9 @@ def restore(
     overwrite: Overwrite = False,
 ) -> None:
     """Verify a backup, then put it in a database that no server is using."""
-    from sealmem.service import master_key
-    from sealmem.storage import backup, engines
+    from ..service.startup import master_key
+    from ..storage.engine import engines
+    from ..storage.ops import backup
 
     masters = master_key.masters(settings)
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -99,7 +102,8 @@ def move(
     overwrite: Overwrite = False,
 ) -> None:
     """Copy a stopped server's store to another database, such as from SQLite to PostgreSQL."""
-    from sealmem.storage import backup, engines, tenants
+    from ..storage.engine import engines
+    from ..storage.ops import backup, tenants
 
     with _opened(settings, alone=True) as store, closing(engines.connect(to, alone=True)) as target:
         backup.move(store.db, target, overwrite)

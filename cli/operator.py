@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from sealmem.cli import output
-from sealmem.cli.access import show_token
-from sealmem.cli.options import Connection, connected
-from sealmem.model.limits import MIB
+from ..model.limits import MIB
+from . import output
+from .options import Connection, connected
+from .tokens import show_token
 
 app = typer.Typer()
 tenant = typer.Typer(help="Create and list tenants, and set their quotas.", no_args_is_help=True)

@@ -12,8 +12,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 from typer import Option
 
-from sealmem.client import Client, discovery
-from sealmem.model.principal import FIELDS, Kind
+from ..client import Client, discovery
+from ..model.principal import FIELDS, Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

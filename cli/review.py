@@ -7,12 +7,12 @@ import typer
 from msgspec.structs import asdict, replace
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected
-from sealmem.client import Client
-from sealmem.client.errors import invalid
-from sealmem.client.types import Memory, Preferences
-from sealmem.client.upkeep import MOOD_CONTRACT
+from ..client import Client
+from ..client.errors import invalid
+from ..client.types import Memory, Preferences
+from ..client.upkeep import MOOD_CONTRACT
+from . import options, output
+from .options import Connection, connected
 
 app = typer.Typer()
 

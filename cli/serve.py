@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from sealmem.cli import console as web
-from sealmem.cli import options, stopping
-from sealmem.client import discovery
-from sealmem.service import logs
-from sealmem.service.settings import DEFAULT_ADDRESS, Settings
+from ..client import discovery
+from ..service.pipeline import logs
+from ..service.startup.settings import DEFAULT_ADDRESS, Settings
+from . import console as web
+from . import options, stopping
 
 app = typer.Typer()
 log = logging.getLogger("sealmem")
@@ -81,7 +81,7 @@ def serve(
     home = discovery.home(home)
     settings = Settings(**{name: value for name, value in locals().items() if not name.startswith(_OWN)})
     # Imported here, so that the other commands start quickly.
-    from sealmem.service.server import Server
+    from ..service.startup.server import Server
 
     logs.configure(log_level, log_format == "json")
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,

@@ -10,9 +10,9 @@ import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected
-from sealmem.client import Client, Space, discovery, login
+from ..client import Client, Space, discovery, login
+from . import options, output
+from .options import Connection, connected
 
 app = typer.Typer()
 member = typer.Typer(help="List and remove the tenant's people.", no_args_is_help=True)

@@ -10,12 +10,12 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from sealmem.cli import options, output
-from sealmem.cli.options import Connection, connected
-from sealmem.client import transfer
-from sealmem.client.errors import invalid
-from sealmem.client.transfer import Import, Outcome
-from sealmem.client.transfer.importing import Action
+from ..client import transfer
+from ..client.errors import invalid
+from ..client.transfer import Import, Outcome
+from ..client.transfer.importing import Action
+from . import options, output
+from .options import Connection, connected
 
 app = typer.Typer()
 

@@ -1,9 +1,9 @@
 """The Python SDK."""
 
-from sealmem.client.client import Client
-from sealmem.client.errors import Error
-from sealmem.client.transport import Tls
-from sealmem.client.types import (
+from .client import Client
+from .errors import Error
+from .transport import Tls
+from .types import (
     AuditCheck,
     AuditEntry,
     Calibration,

@@ -6,10 +6,11 @@ from typing import Self, Unpack
 
 from msgspec.structs import asdict
 
-from sealmem.client import types as t
-from sealmem.client.caller import Caller, Ttl
-from sealmem.client.convert import build, parse
 from sealmem.v1 import access_pb2
+
+from . import types as t
+from .caller import Caller, Ttl
+from .convert import build, parse
 
 
 class Access(Caller):

@@ -6,11 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Self, Unpack
 
-from sealmem.client import types as t
-from sealmem.client.caller import Caller, Ttl
-from sealmem.client.convert import build, parse
-from sealmem.client.errors import invalid
 from sealmem.v1 import access_pb2, admin_pb2
+
+from . import types as t
+from .caller import Caller, Ttl
+from .convert import build, parse
+from .errors import invalid
 
 _LONG_SECONDS = 86_400
 

@@ -9,12 +9,13 @@ from urllib.parse import quote
 import grpc
 from grpc_health.v1 import health_pb2
 
-from sealmem.client import discovery
-from sealmem.client import types as t
-from sealmem.client.convert import build, parse
-from sealmem.client.errors import Error, invalid
-from sealmem.client.transport import Metadata, Tls, Transport
 from sealmem.v1 import types_pb2
+
+from . import discovery
+from . import types as t
+from .convert import build, parse
+from .errors import Error, invalid
+from .transport import Metadata, Tls, Transport
 
 T = TypeVar("T")
 Ttl = timedelta | float | None

@@ -1,8 +1,8 @@
 """The client."""
 
-from sealmem.client.access import Access
-from sealmem.client.administration import Administration
-from sealmem.client.upkeep import Upkeep
+from .access import Access
+from .administration import Administration
+from .upkeep import Upkeep
 
 
 class Client(Upkeep, Access, Administration):

@@ -9,8 +9,8 @@ import msgspec
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
-from sealmem.client import times
-from sealmem.client.errors import invalid
+from . import times
+from .errors import invalid
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import grpc
 
-from sealmem.client import login
-from sealmem.client.errors import Error
-from sealmem.client.transport import Tls
+from . import login
+from .errors import Error
+from .transport import Tls
 
 
 def home(given: Path | None = None) -> Path:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from sealmem.client.errors import invalid
-from sealmem.client.transport import Tls
+from .errors import invalid
+from .transport import Tls
 
 _FILE = "login.json"
 

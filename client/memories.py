@@ -8,11 +8,12 @@ from typing import Any, Unpack
 
 from msgspec.structs import replace
 
-from sealmem.client import types as t
-from sealmem.client.caller import Caller
-from sealmem.client.convert import build, parse
-from sealmem.client.errors import Error, invalid
 from sealmem.v1 import memory_pb2, types_pb2
+
+from . import types as t
+from .caller import Caller
+from .convert import build, parse
+from .errors import Error, invalid
 
 _PART_BYTES = 1024 * 1024
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import grpc
 from grpc_health.v1 import health_pb2_grpc
 
-from sealmem.client.errors import Error, from_rpc, invalid
 from sealmem.v1 import access_pb2_grpc, admin_pb2_grpc, memory_pb2_grpc
+
+from .errors import Error, from_rpc, invalid
 
 Metadata = tuple[tuple[str, str], ...]
 

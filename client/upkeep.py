@@ -4,11 +4,12 @@ from typing import Literal, Unpack
 
 from msgspec.structs import asdict
 
-from sealmem.client import types as t
-from sealmem.client.convert import build, parse
-from sealmem.client.errors import invalid
-from sealmem.client.memories import Memories
 from sealmem.v1 import upkeep_pb2 as pb
+
+from . import types as t
+from .convert import build, parse
+from .errors import invalid
+from .memories import Memories
 
 MOOD_CONTRACT = (
     "Begin each reply with an XML element named mood, holding one or two sentences on how you feel about "

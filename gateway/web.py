@@ -9,7 +9,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from sealmem.client.errors import invalid
+from ..client.errors import invalid
 
 HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")

@@ -4,8 +4,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
-from sealmem.model.memory import now
-from sealmem.model.principal import Principal
+from .memory import now
+from .principal import Principal
 
 MOST_IDS = 1000
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from sealmem.model.memory import Sensitivity
+from .memory import Sensitivity
 
 
 class Filter(Struct, frozen=True):

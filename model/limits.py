@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sized
 
-from sealmem.model.errors import Fault, Reason, invalid, quote
-from sealmem.model.memory import Memory
+from .errors import Fault, Reason, invalid, quote
+from .memory import Memory
 
 KIB = 1024
 MIB = 1024 * KIB

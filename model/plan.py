@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sealmem.model.memory import Label, Memory, Progress
+from .memory import Label, Memory, Progress
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from sealmem.model.errors import invalid, quote
+from .errors import invalid, quote
 
 # In the order that a schedule runs them.
 SCHEDULED_TASKS = ("compile", "merge", "scrub", "calibrate")

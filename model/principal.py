@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from sealmem.model.memory import Sensitivity
+from .memory import Sensitivity
+
+TOKEN_PREFIX = "smt_"
 
 
 class Op(StrEnum):

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from sealmem.auth import access
-from sealmem.auth.access import Reach
-from sealmem.model.principal import Op, Principal
-from sealmem.recall.indexes import Indexes
-from sealmem.service.auditor import Auditor
-from sealmem.service.chat import Chat
-from sealmem.service.embedding import Embedding
-from sealmem.service.settings import Settings
-from sealmem.storage.change import Change
-from sealmem.storage.store import Store
-from sealmem.storage.view import View
+from ..auth import decisions as access
+from ..auth.decisions import Reach
+from ..model.principal import Op, Principal
+from ..recall.index.indexes import Indexes
+from ..storage.reader import View
+from ..storage.store import Store
+from ..storage.writer import Change
+from .jobs.embedding import Embedding
+from .models.chat import Chat
+from .pipeline.auditor import Auditor
+from .startup.settings import Settings
 
 _LONGEST_SECONDS = 600
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from sealmem.model import limits
-from sealmem.model.errors import Fault, Reason
-from sealmem.service import wire
-from sealmem.service.call import Call
-from sealmem.storage.sealing import Unsealable
+from ..model import limits
+from ..model.errors import Fault, Reason
+from ..storage.crypto.sealing import Unsealable
+from . import wire
+from .call import Call
 
 T = TypeVar("T")
 _CURSOR = struct.Struct(">qq")

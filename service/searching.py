@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from datetime import tzinfo
 from typing import NamedTuple
 
-from sealmem.model import limits
-from sealmem.model.filter import Filter
-from sealmem.model.memory import Memory, now
-from sealmem.recall import query, search
-from sealmem.recall.search import Found
-from sealmem.service import wire
-from sealmem.service.call import Call
-from sealmem.storage.view import View
 from sealmem.v1 import memory_pb2 as pb
+
+from ..model import limits
+from ..model.filter import Filter
+from ..model.memory import Memory, now
+from ..recall.rank import query, search
+from ..recall.rank.search import Found
+from ..storage.reader import View
+from . import wire
+from .call import Call
 
 
 class Searched(NamedTuple):

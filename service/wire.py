@@ -8,13 +8,14 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from sealmem.auth.tokens import Grant
-from sealmem.model import limits
-from sealmem.model.errors import invalid, quote
-from sealmem.model.filter import Filter
-from sealmem.model.memory import NO_SESSION, SECOND, Compiled, Memory, Sensitivity
-from sealmem.model.principal import FIELDS, Kind, Narrowing, Principal
 from sealmem.v1 import access_pb2, memory_pb2, types_pb2
+
+from ..auth.tokens import Grant
+from ..model import limits
+from ..model.errors import invalid, quote
+from ..model.filter import Filter
+from ..model.memory import NO_SESSION, SECOND, Compiled, Memory, Sensitivity
+from ..model.principal import FIELDS, Kind, Narrowing, Principal
 
 # The years 1 to 9999, less two days at each end so that every time zone can show them.
 _FIRST_SECOND, _LAST_SECOND = -62_135_424_000, 253_402_128_000

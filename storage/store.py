@@ -7,20 +7,20 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from sealmem.auth.access import SERVER_ID, Reach
-from sealmem.model.errors import Fault, Reason, damaged
-from sealmem.model.policy import Policy, Quota
-from sealmem.model.principal import Principal
-from sealmem.storage import policies
-from sealmem.storage.change import Change
-from sealmem.storage.database import Database, Queries
-from sealmem.storage.faults import Faults
-from sealmem.storage.keyring import KeyCache, Keyring, load_root
-from sealmem.storage.ledger import Ledger
-from sealmem.storage.master import Masters
-from sealmem.storage.sealing import Unsealable
-from sealmem.storage.tokens import Tokens
-from sealmem.storage.view import View
+from ..auth.decisions import SERVER_ID, Reach
+from ..model.errors import Fault, Reason, damaged
+from ..model.policy import Policy, Quota
+from ..model.principal import Principal
+from .crypto.keyring import KeyCache, Keyring, load_root
+from .crypto.master import Masters
+from .crypto.sealing import Unsealable
+from .engine.database import Database, Queries
+from .faults import Faults
+from .reader import View
+from .tenancy import policies
+from .tenancy.tokens import Tokens
+from .tenancy.transaction import Ledger
+from .writer import Change
 
 DEFAULT_QUOTA = Quota(memories=10_000_000, bytes=50 * 1024**3)
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from sealmem.cli import options, output
-from sealmem.cli.dsh import checks, patch, plugin
-from sealmem.cli.dsh.folder import Folder, replace_text
-from sealmem.client import discovery
-from sealmem.client.errors import invalid
+from ...client import discovery
+from ...client.errors import invalid
+from .. import options, output
+from . import checks, patch, plugin
+from .folder import Folder, replace_text
 
 app = typer.Typer(name="dsh", help="Give DeepSeek Harness a memory.", no_args_is_help=True)
 

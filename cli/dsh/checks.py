@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import grpc
 
-from sealmem.cli.dsh import patch, plugin
-from sealmem.cli.dsh.folder import Folder
-from sealmem.client import Client, Error, Principal, Tls, discovery
+from ...client import Client, Error, Principal, Tls, discovery
+from . import patch, plugin
+from .folder import Folder
 
 _SECONDS = 5
 _OPS = ("session", "resume", "route", "read", "write", "forget", "backfill")

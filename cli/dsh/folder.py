@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sealmem.client.errors import invalid
+from ...client.errors import invalid
 
 
 class Folder:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from sealmem.client.errors import invalid
+from ...client.errors import invalid
 
 ID = "sealmem"
 _BEGIN, _END = (

@@ -7,7 +7,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from sealmem.client.errors import invalid
+from ...client.errors import invalid
 
 _NPM_SECONDS = 600
 _NPM = ("ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier")

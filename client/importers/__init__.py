@@ -5,12 +5,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sealmem.client.convert import build
-from sealmem.client.errors import Error, invalid
-from sealmem.client.importers import dsh, jsonl
-from sealmem.client.importers.lines import Row, Torn, Turn, at_line, rows
-from sealmem.client.types import Conversation
 from sealmem.v1.types_pb2 import Draft
+
+from ..convert import build
+from ..errors import Error, invalid
+from ..types import Conversation
+from . import dsh, jsonl
+from .lines import Row, Torn, Turn, at_line, rows
 
 _SUFFIXES = (".jsonl", ".ndjson", ".zstd", ".zst")
 # The server's limit, checked here too so that a file past it is not read to its end.

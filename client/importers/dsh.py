@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from sealmem.client.importers.lines import Row, Torn, Turn, at_line
+from .lines import Row, Torn, Turn, at_line
 
 VERSIONS = (0, 4)
 _TEXT_BYTES = 1024 * 1024

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sealmem.client.importers.lines import Row, Turn, at_line
 from sealmem.v1.types_pb2 import Draft
+
+from .lines import Row, Turn, at_line
 
 _FIELDS = frozenset(Draft.DESCRIPTOR.fields_by_name) - {"supersedes", "sources"}
 _SUFFIXES = re.compile(r"(?i)(\.(jsonl?|ndjson|txt|zstd?))+$")

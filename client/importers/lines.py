@@ -11,7 +11,7 @@ import grpc
 import msgspec
 import zstandard
 
-from sealmem.client.errors import Error, invalid
+from ..errors import Error, invalid
 
 LONGEST_LINE = 64 * 1024 * 1024
 MOST_LINES = 5_000_000

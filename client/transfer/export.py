@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from sealmem.client.client import Client
-from sealmem.client.transfer import markdown, records
-from sealmem.client.types import Memory
+from ..client import Client
+from ..types import Memory
+from . import markdown, records
 
 # A person needs none of these: each is usual, or follows from the other fields.
 _UNSAID = {"importance_source": "default", "state": "current", "seen": 1}

@@ -10,11 +10,11 @@ from typing import Any, Literal
 import grpc
 from msgspec.structs import asdict
 
-from sealmem.client.client import Client
-from sealmem.client.errors import Error, invalid
-from sealmem.client.transfer import export
-from sealmem.client.transfer.records import DEFAULTS, EDITABLE, Loaded, Record, checksum, content
-from sealmem.client.types import Memory
+from ..client import Client
+from ..errors import Error, invalid
+from ..types import Memory
+from . import export
+from .records import DEFAULTS, EDITABLE, Loaded, Record, checksum, content
 
 Action = Literal["add", "update", "unchanged", "conflict", "refused"]
 _BOUND, _SHARED = ("private", "secret"), ("public", "internal")

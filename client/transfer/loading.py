@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 
-from sealmem.client.errors import invalid
-from sealmem.client.transfer import markdown, stores, tables
-from sealmem.client.transfer.records import Loaded, Options
+from ..errors import invalid
+from . import markdown, stores, tables
+from .records import Loaded, Options
 
 MOST_BYTES = 1024**3
 _READERS: dict[str, Callable[[str, str, Loaded], None]] = {

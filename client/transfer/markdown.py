@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import yaml
 from markdown_it import MarkdownIt
 
-from sealmem.client.errors import invalid
-from sealmem.client.transfer.records import Loaded
+from ..errors import invalid
+from .records import Loaded
 
 _HEADED = re.compile(r"\s*---[ \t]*\n(?=[^\s:][^\n:]*:)(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _ENTRY_START = re.compile(r"\n(?=[^\s\-\]}])")

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, get_args
 
-from sealmem.client import times
-from sealmem.client.errors import Error, invalid
-from sealmem.client.types import Level
+from .. import times
+from ..errors import Error, invalid
+from ..types import Level
 
 MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 DEFAULTS = {"layer": "knowledge", "space": "default", "sensitivity": "personal"}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from sealmem.client import times
-from sealmem.client.errors import invalid
-from sealmem.client.transfer import markdown, tables
-from sealmem.client.transfer.records import Loaded
+from .. import times
+from ..errors import invalid
+from . import markdown, tables
+from .records import Loaded
 
 Reader = Callable[[str, str, Loaded], bool]
 

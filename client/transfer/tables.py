@@ -9,8 +9,8 @@ from contextlib import nullcontext, suppress
 from itertools import islice
 from typing import Any
 
-from sealmem.client.errors import invalid
-from sealmem.client.transfer.records import TEXT_BYTES, TEXT_NAMES, Loaded, column
+from ..errors import invalid
+from .records import TEXT_BYTES, TEXT_NAMES, Loaded, column
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50

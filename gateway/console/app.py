@@ -9,10 +9,10 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from sealmem.client import Client
-from sealmem.gateway.console import routing
-from sealmem.gateway.console.guard import Guard
-from sealmem.gateway.console.pages import (
+from ...client import Client
+from . import routing
+from .guard import Guard
+from .pages import (
     audit,
     editing,
     entry,
@@ -26,7 +26,7 @@ from sealmem.gateway.console.pages import (
     tokens,
     transfer,
 )
-from sealmem.gateway.console.signins import SignIns
+from .signins import SignIns
 
 # `editing` is before `memories`, or /memories/new would be read as an id.
 _PAGES = (

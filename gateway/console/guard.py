@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sealmem.gateway import web
+from .. import web
 
 _HEADERS = {
     # No script runs at all, whatever a memory holds.

@@ -14,8 +14,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sealmem.client import Error
-from sealmem.gateway.console.visit import Visit
+from ...client import Error
+from .visit import Visit
 
 log = logging.getLogger("sealmem.console")
 Page = Callable[[Visit], Response]

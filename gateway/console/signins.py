@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import grpc
 from cachetools import LRUCache, TTLCache
 
-from sealmem.client import Client, Error, Principal
-from sealmem.client.transfer import Options
+from ...client import Client, Error, Principal
+from ...client.transfer import Options
 
 CODE_SECONDS = 300
 IDLE_SECONDS = 2 * 3600

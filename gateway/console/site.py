@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sealmem.client import Client
-from sealmem.client.errors import invalid
-from sealmem.gateway import web
-from sealmem.gateway.console.app import application
-from sealmem.gateway.console.signins import SignIns
+from ...client import Client
+from ...client.errors import invalid
+from .. import web
+from .app import application
+from .signins import SignIns
 
 
 class Site:

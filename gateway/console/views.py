@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 import jinja2
 
-from sealmem.client import Error
-from sealmem.gateway.console.words import LANGUAGES
+from ...client import Error
+from .words import LANGUAGES
 
 LEVELS = ("public", "internal", "personal", "private", "secret")
 STANDING_LAYERS = ("pinned", "persona", "profile", "manual")

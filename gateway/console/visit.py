@@ -10,9 +10,9 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sealmem.client import Client, Error, Principal
-from sealmem.gateway.console import views, words
-from sealmem.gateway.console.signins import SignIn, SignIns
+from ...client import Client, Error, Principal
+from . import views, words
+from .signins import SignIn, SignIns
 
 T = TypeVar("T")
 THEMES = ("auto", "light", "dark")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import grpc
 
-from sealmem.client import Client, Error, discovery
+from ...client import Client, Error, discovery
 
 Work = Callable[[Client], str]
 

@@ -13,11 +13,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sealmem.client import Client, Error
-from sealmem.client.errors import invalid
-from sealmem.gateway import web
-from sealmem.gateway.mcp import render, server
-from sealmem.gateway.mcp.callers import Upstream
+from ...client import Client, Error
+from ...client.errors import invalid
+from .. import web
+from . import render, server
+from .callers import Upstream
 
 PATH = "/mcp"
 

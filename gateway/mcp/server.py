@@ -12,11 +12,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from sealmem.client import Error
-from sealmem.client.errors import invalid
-from sealmem.gateway.mcp import render
-from sealmem.gateway.mcp.callers import LocalCaller, Work
-from sealmem.gateway.mcp.tools import TOOLS, Tool
+from ...client import Error
+from ...client.errors import invalid
+from . import render
+from .callers import LocalCaller, Work
+from .tools import TOOLS, Tool
 
 Request = ServerRequestContext[Any, Any]
 

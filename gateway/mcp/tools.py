@@ -8,10 +8,10 @@ import grpc
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
-from sealmem.client import Client, Error
-from sealmem.client.errors import invalid
-from sealmem.client.types import ReadOptions
-from sealmem.gateway.mcp import render
+from ...client import Client, Error
+from ...client.errors import invalid
+from ...client.types import ReadOptions
+from . import render
 
 Audience = Literal["conversation", "me", "team"]
 Scope = Annotated[str | None, Field(description="This project and `default`. Leave out for all projects.")]

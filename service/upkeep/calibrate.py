@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sealmem.model.memory import STANDING_LAYERS, TURN_LAYER, Memory
-from sealmem.model.plan import Edit, Step
-from sealmem.service.upkeep.running import Outcome
-from sealmem.service.upkeep.scope import Scope, Standpoint
+from ...model.memory import STANDING_LAYERS, TURN_LAYER, Memory
+from ...model.plan import Edit, Step
+from .running import Outcome
+from .scope import Scope, Standpoint
 
 LARGEST_OFFSET = 0.15
 FEWEST_SAMPLES = 5

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from sealmem.auth import access
-from sealmem.model import limits
-from sealmem.model.memory import (
+from ...auth import decisions as access
+from ...model import limits
+from ...model.memory import (
     FACT_LAYER,
     LESSON_LAYER,
     PROFILE_LAYER,
@@ -21,18 +21,18 @@ from sealmem.model.memory import (
     Progress,
     Sensitivity,
 )
-from sealmem.model.plan import Advance, Edit, Step
-from sealmem.model.principal import Principal
-from sealmem.recall import summary
-from sealmem.recall.endpoint import EndpointError
-from sealmem.service import preferences
-from sealmem.service.chat import Chat
-from sealmem.service.redaction import redact
-from sealmem.service.upkeep import profile, reading, threads
-from sealmem.service.upkeep.facts import Facts, compiled_memory
-from sealmem.service.upkeep.running import Runner
-from sealmem.service.upkeep.threads import Thread
-from sealmem.storage import compiled
+from ...model.plan import Advance, Edit, Step
+from ...model.principal import Principal
+from ...model.redaction import redact
+from ...recall.text import summary
+from ...storage.memories import compiled
+from ..models.chat import Chat
+from ..models.endpoint import EndpointError
+from ..rpc import preferences
+from . import profile, reading, threads
+from .facts import Facts, compiled_memory
+from .running import Runner
+from .threads import Thread
 
 log = logging.getLogger("sealmem.upkeep")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sealmem.model.memory import (
+from ...model.memory import (
     FACT_LAYER,
     LESSON_LAYER,
     PROPOSAL_LAYER,
@@ -16,16 +16,16 @@ from sealmem.model.memory import (
     Sensitivity,
     gist,
 )
-from sealmem.model.plan import Edit
-from sealmem.recall import listing
-from sealmem.recall.summary import one_line
-from sealmem.service import searching
-from sealmem.service.redaction import redact
-from sealmem.service.upkeep import reading
-from sealmem.service.upkeep.reading import Fact, Reading
-from sealmem.service.upkeep.scope import Scope, Standpoint
-from sealmem.storage import tombstones
-from sealmem.storage.change import new_id
+from ...model.plan import Edit
+from ...model.redaction import redact
+from ...recall.index import listing
+from ...recall.text.summary import one_line
+from ...storage.memories import tombstones
+from ...storage.writer import new_id
+from .. import searching
+from . import reading
+from .reading import Fact, Reading
+from .scope import Scope, Standpoint
 
 _RELATED, _LATEST = 25, 15
 _TAGS, _TAG_CHARACTERS = 5, 40

@@ -4,12 +4,12 @@ from collections.abc import Collection, Hashable, Iterator
 
 from msgspec.structs import replace
 
-from sealmem.model import limits
-from sealmem.model.memory import MOOD_LAYER, STANDING_LAYERS, SUMMARY_LAYER, TURN_LAYER, Memory
-from sealmem.model.plan import Edit, Step
-from sealmem.recall import duplicates
-from sealmem.service.upkeep.running import Outcome
-from sealmem.service.upkeep.scope import Scope
+from ...model import limits
+from ...model.memory import MOOD_LAYER, STANDING_LAYERS, SUMMARY_LAYER, TURN_LAYER, Memory
+from ...model.plan import Edit, Step
+from ...recall.text import duplicates
+from .running import Outcome
+from .scope import Scope
 
 # Records of what was said, and notes that their owner arranges.
 _LEFT_ALONE = frozenset({TURN_LAYER, SUMMARY_LAYER, MOOD_LAYER, *STANDING_LAYERS})

@@ -4,12 +4,13 @@ import hashlib
 
 from msgspec import Struct, msgpack
 
-from sealmem.model.errors import Fault, Reason
-from sealmem.model.memory import SECOND, now
-from sealmem.model.plan import Step
-from sealmem.service.call import Call
-from sealmem.service.pages import open_text, seal_text
 from sealmem.v1.upkeep_pb2 import MaintainRequest
+
+from ...model.errors import Fault, Reason
+from ...model.memory import SECOND, now
+from ...model.plan import Step
+from ..call import Call
+from ..pages import open_text, seal_text
 
 LIFETIME = 3600 * SECOND
 

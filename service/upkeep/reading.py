@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from sealmem.model.memory import Memory, local_day
-from sealmem.recall.endpoint import EndpointError
-from sealmem.service.chat import Chat
+from ...model.memory import Memory, local_day
+from ..models.chat import Chat
+from ..models.endpoint import EndpointError
 
 FACT_CHARACTERS = 500
 _TURN_CHARACTERS = 4000

@@ -3,14 +3,15 @@
 from collections import Counter
 from itertools import islice
 
-from sealmem.auth import access
-from sealmem.model.memory import Label, now
-from sealmem.model.plan import Edit
-from sealmem.service import searching, wire
-from sealmem.service.upkeep.running import Outcome
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage.journal import RUNS_KEPT, Run
 from sealmem.v1 import upkeep_pb2 as pb
+
+from ...auth import decisions as access
+from ...model.memory import Label, now
+from ...model.plan import Edit
+from ...storage.memories.journal import RUNS_KEPT, Run
+from .. import searching, wire
+from .running import Outcome
+from .scope import Scope
 
 _OTHER_FIELDS_BYTES = 64 * 1024
 

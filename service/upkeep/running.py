@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from sealmem.model import limits
-from sealmem.model.plan import Edit, Step
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage import steps
-from sealmem.storage.journal import Run
+from ...model import limits
+from ...model.plan import Edit, Step
+from ...storage.memories.journal import Run
+from ...storage.upkeep import steps
+from .scope import Scope
 
 # Other writers of the tenant wait for one transaction.
 EDITS_AT_ONCE = 200

@@ -4,17 +4,17 @@ import logging
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sealmem.auth import access
-from sealmem.model.errors import Fault
-from sealmem.model.memory import SECOND, day_start, local_day, now
-from sealmem.model.principal import Op
-from sealmem.service import preferences
-from sealmem.service.call import Call, Services
-from sealmem.service.upkeep import calibrate, merge, scrub, threads
-from sealmem.service.upkeep.compiler import Compiler
-from sealmem.service.upkeep.running import Runner
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage import preferences as stored
+from ...auth import decisions as access
+from ...model.errors import Fault
+from ...model.memory import SECOND, day_start, local_day, now
+from ...model.principal import Op
+from ...storage.tenancy import preferences as stored
+from ..call import Call, Services
+from ..rpc import preferences
+from . import calibrate, merge, scrub, threads
+from .compiler import Compiler
+from .running import Runner
+from .scope import Scope
 
 log = logging.getLogger("sealmem.upkeep")
 

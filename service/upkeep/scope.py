@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from sealmem.auth import access
-from sealmem.model.filter import Filter
-from sealmem.model.memory import Label, Memory, Sensitivity, now
-from sealmem.model.principal import Principal
-from sealmem.recall import listing
-from sealmem.recall.selection import Selection
-from sealmem.service.call import Call
-from sealmem.storage import sessions
-from sealmem.storage.change import Change
-from sealmem.storage.database import chunks
-from sealmem.storage.view import View
+from ...auth import decisions as access
+from ...model.filter import Filter
+from ...model.memory import Label, Memory, Sensitivity, now
+from ...model.principal import Principal
+from ...recall.index import listing
+from ...recall.index.selection import Selection
+from ...storage.engine.database import chunks
+from ...storage.reader import View
+from ...storage.tenancy import sessions
+from ...storage.writer import Change
+from ..call import Call
 
 _SESSION_BOUND = frozenset({Sensitivity.PRIVATE, Sensitivity.SECRET})
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from sealmem.model.memory import DAY, TURN_LAYER, Memory
-from sealmem.model.plan import Edit, Step
-from sealmem.recall import listing
-from sealmem.service import preferences
-from sealmem.service.upkeep.running import Outcome
-from sealmem.service.upkeep.scope import Scope
+from ...model.memory import DAY, TURN_LAYER, Memory
+from ...model.plan import Edit, Step
+from ...recall.index import listing
+from ..rpc import preferences
+from .running import Outcome
+from .scope import Scope
 
 _TURNS = frozenset({TURN_LAYER})
 

@@ -4,14 +4,15 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from sealmem.model import limits
-from sealmem.model.memory import day_start, local_day
-from sealmem.recall import listing
-from sealmem.service import preferences
-from sealmem.service.upkeep import report, threads, undoing
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage import verify as verifying
 from sealmem.v1 import upkeep_pb2 as pb
+
+from ...model import limits
+from ...model.memory import day_start, local_day
+from ...recall.index import listing
+from ...storage.memories import verify as verifying
+from ..rpc import preferences
+from . import report, threads, undoing
+from .scope import Scope
 
 _DAYS = 366
 _COUNTED: dict[str, Any] = {"shown": False, "expired": True, "superseded": True}

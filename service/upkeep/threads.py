@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from sealmem.auth import access
-from sealmem.model.memory import TURN_LAYER, Label, Progress, Sensitivity
-from sealmem.recall import listing
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage import progress
+from ...auth import decisions as access
+from ...model.memory import TURN_LAYER, Label, Progress, Sensitivity
+from ...recall.index import listing
+from ...storage.upkeep import progress
+from .scope import Scope
 
 _CONDITIONS: dict[str, Any] = {
     "layers": frozenset({TURN_LAYER}),

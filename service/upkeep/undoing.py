@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from sealmem.model.errors import Fault, Reason, quote
-from sealmem.model.memory import Label
-from sealmem.service.upkeep.running import EDITS_AT_ONCE, Outcome
-from sealmem.service.upkeep.scope import Scope
-from sealmem.storage import undo
-from sealmem.storage.database import chunks
-from sealmem.storage.journal import Run
+from ...model.errors import Fault, Reason, quote
+from ...model.memory import Label
+from ...storage.engine.database import chunks
+from ...storage.memories.journal import Run
+from ...storage.upkeep import undo
+from .running import EDITS_AT_ONCE, Outcome
+from .scope import Scope
 
 
 def runs(scope: Scope) -> dict[Run, Counter[Label]]:

@@ -141,7 +141,7 @@ def test_rotation(process):
 
 MIGRATE = """
 import sys, time
-from sealmem.storage import database, engines
+from sealmem.storage.engine import database, engines
 db = engines.connect(sys.argv[1])
 print(flush=True)
 start = time.monotonic()

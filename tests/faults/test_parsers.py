@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sealmem.client import Error, importers, times, transfer
 from sealmem.client.convert import build
-from sealmem.recall import query
+from sealmem.recall.rank import query
 from sealmem.v1.types_pb2 import Draft
 
 from support import reason, scale

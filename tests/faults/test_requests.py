@@ -9,7 +9,7 @@ import grpc
 from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.message_factory import GetMessageClass
 
-from sealmem.service.rpcs import RULES, ruled_methods
+from sealmem.service.pipeline.rpcs import RULES, ruled_methods
 
 from support import backfill, conversation, scale
 

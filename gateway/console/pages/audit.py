@@ -5,9 +5,9 @@ from itertools import islice
 import grpc
 from starlette.responses import Response
 
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit
-from sealmem.gateway.console.words import catalogue
+from ..routing import Routes
+from ..visit import Visit
+from ..words import catalogue
 
 routes = Routes()
 _SIZE = 50

@@ -6,11 +6,11 @@ from typing import Any
 
 from starlette.responses import Response
 
-from sealmem.client import Memory
-from sealmem.gateway.console import views
-from sealmem.gateway.console.pages.memories import current, session_names, versions
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit
+from ....client import Memory
+from .. import views
+from ..routing import Routes
+from ..visit import Visit
+from .memories import current, session_names, versions
 
 routes = Routes()
 _WORDS = ("layer", "space", "key")

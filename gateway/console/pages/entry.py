@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import grpc
 from starlette.responses import Response
 
-from sealmem.client import Error
-from sealmem.gateway.console.routing import Routes, require_csrf
-from sealmem.gateway.console.signins import SignIn
-from sealmem.gateway.console.visit import THEMES, Visit
-from sealmem.gateway.console.words import LANGUAGES
+from ....client import Error
+from ..routing import Routes, require_csrf
+from ..signins import SignIn
+from ..visit import THEMES, Visit
+from ..words import LANGUAGES
 
 routes = Routes()
 _YEAR = 365 * 86_400

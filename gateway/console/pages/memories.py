@@ -6,9 +6,9 @@ from typing import Any
 
 from starlette.responses import Response
 
-from sealmem.client import Error, Memory, Page
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit, split
+from ....client import Error, Memory, Page
+from ..routing import Routes
+from ..visit import Visit, split
 
 routes = Routes()
 PAGE_SIZE = 20

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from starlette.responses import Response
 
-from sealmem.client import Error, Report
-from sealmem.gateway.console import chart
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit, attempt
+from ....client import Error, Report
+from .. import chart
+from ..routing import Routes
+from ..visit import Visit, attempt
 
 routes = Routes()
 _SPANS = ("30", "90", "365")

@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
-from sealmem.client import Client, Error, Memory, Resumed, Routed
-from sealmem.gateway.console.pages.memories import session_names
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit, attempt
+from ....client import Client, Error, Memory, Resumed, Routed
+from ..routing import Routes
+from ..visit import Visit, attempt
+from .memories import session_names
 
 routes = Routes()
 # The server's defaults, sent explicitly so that the page knows what each block was measured against.

@@ -4,12 +4,12 @@ from zoneinfo import available_timezones
 
 from starlette.responses import Response
 
-from sealmem.client import Memory, Preferences
-from sealmem.client.upkeep import MOOD_CONTRACT, PROFILE_SECTIONS
-from sealmem.gateway.console.pages.editing import as_sent
-from sealmem.gateway.console.pages.entry import load_zone
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit, attempt
+from ....client import Memory, Preferences
+from ....client.upkeep import MOOD_CONTRACT, PROFILE_SECTIONS
+from ..routing import Routes
+from ..visit import Visit, attempt
+from .editing import as_sent
+from .entry import load_zone
 
 routes = Routes()
 _ZONES = sorted(available_timezones())

@@ -5,10 +5,10 @@ from itertools import groupby
 import grpc
 from starlette.responses import Response
 
-from sealmem.client import Hit, Report
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.views import LEVELS
-from sealmem.gateway.console.visit import Visit, attempt, split
+from ....client import Hit, Report
+from ..routing import Routes
+from ..views import LEVELS
+from ..visit import Visit, attempt, split
 
 routes = Routes()
 _TASKS = ("merge", "scrub", "compile", "calibrate", "undo")

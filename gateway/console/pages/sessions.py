@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
-from sealmem.client import Client, Injection, Page
-from sealmem.gateway.console.pages.memories import earlier
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.views import LAYERS
-from sealmem.gateway.console.visit import Visit, attempt
+from ....client import Client, Injection, Page
+from ..routing import Routes
+from ..views import LAYERS
+from ..visit import Visit, attempt
+from .memories import earlier
 
 routes = Routes()
 _SESSIONS = 30

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.visit import Visit
+from ..routing import Routes
+from ..visit import Visit
 
 routes = Routes()
 

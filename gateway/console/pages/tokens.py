@@ -7,10 +7,10 @@ from typing import Any
 import grpc
 from starlette.responses import Response
 
-from sealmem.client import Client, Principal
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.views import LEVELS
-from sealmem.gateway.console.visit import Visit
+from ....client import Client, Principal
+from ..routing import Routes
+from ..views import LEVELS
+from ..visit import Visit
 
 routes = Routes()
 _LISTS = ("layers_allow", "spaces_allow", "sessions_read", "ops_allow")

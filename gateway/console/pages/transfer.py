@@ -10,10 +10,10 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartParser
 from starlette.responses import Response
 
-from sealmem.client import transfer
-from sealmem.gateway.console.routing import Routes
-from sealmem.gateway.console.signins import Upload
-from sealmem.gateway.console.visit import Visit
+from ....client import transfer
+from ..routing import Routes
+from ..signins import Upload
+from ..visit import Visit
 
 routes = Routes()
 UPLOAD_MEGABYTES = 32

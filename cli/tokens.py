@@ -1,0 +1,130 @@
+"""The commands for tokens and sessions."""
+
+import sys
+from datetime import timedelta
+from typing import Annotated, Any
+
+import typer
+from msgspec.structs import asdict, replace
+from typer import Argument, Option
+
+from ..client import Client, discovery, login
+from . import options, output
+from .options import Connection, connected, narrowing
+
+app = typer.Typer()
+token = typer.Typer(help="Issue, narrow, list, rotate and end tokens.", no_args_is_help=True)
+app.add_typer(token, name="token")
+
+
+@app.command()
+@connected
+def whoami(to: Connection) -> None:
+    """Show who the token is and what it may do."""
+    who = to.client().whoami()
+    if to.json:
+        return output.as_json(who)
+    rights = {
+        name: "all" if value is None else "none" if value == [] else value
+        for name, value in asdict(who.rights).items()
+    }
+    return output.record(asdict(who) | {"rights": None} | rights)
+
+
+@app.command()
+@connected
+def health(to: Connection) -> None:
+    """Exit 0 if the server is serving. It needs no token."""
+    serving = to.holding("", retries=0).healthy()
+    status = "serving" if serving else "not serving"
+    output.as_json({"status": status}) if to.json else output.say(status)
+    raise typer.Exit(not serving)
+
+
+@app.command()
+@connected
+def sessions(to: Connection, all_owners: options.AllOwners = False) -> None:
+    """List sessions, latest first."""
+    found = to.client().sessions(all_owners=all_owners)
+    rows = ((s.actor, s.session, s.memories, s.last_at) for s in found)
+    return (
+        output.as_json(found) if to.json else output.table(("actor", "session", "readable", "latest"), rows)
+    )
+
+
+def show_token(made: Client, json: bool) -> None:
+    """Standard output gets the token alone, so that a script can capture it."""
+    if made.clamped:
+        output.note(f"cut down to what the preset and this token allow: {', '.join(made.clamped)}")
+    if json:
+        return output.as_json({"token": made.token, "principal": made.whoami(), "clamped": made.clamped})
+    return output.say(made.token)
+
+
+@token.command()
+@connected
+@narrowing
+def issue(to: Connection, terms: dict[str, Any], actor: Annotated[str, Option(help="Whose it is.")]) -> None:
+    """Print a new token for anyone in the tenant: a member's, unless a preset says otherwise."""
+    show_token(to.client().issue(actor, **terms), to.json)
+
+
+@token.command()
+@connected
+@narrowing
+def derive(to: Connection, terms: dict[str, Any]) -> None:
+    """Print a narrower token that ends with this one. With --session it is bound to that session."""
+    client = to.unbound()
+    show_token(client.derive(**terms) if to.session is None else client.session(to.session, **terms), to.json)
+
+
+@token.command("list")
+@connected
+def list_tokens(to: Connection, all_owners: options.AllOwners = False) -> None:
+    """List this token and those derived from it, or with --all-owners the whole tenant's."""
+    found = to.client().tokens(all_owners=all_owners)
+    rows = (
+        (t.token_id, t.actor, t.session, t.rights.clearance, t.rights.can_admin, t.parent_id, t.expires_at)
+        for t in found
+    )
+    headers = ("id", "actor", "session", "clearance", "admin", "parent", "expires")
+    return output.as_json(found) if to.json else output.table(headers, rows)
+
+
+@token.command()
+@connected
+def revoke(
+    to: Connection,
+    id: Annotated[str, Argument(help="The token's id. - reads the token itself from standard input.")],
+    include_issued: Annotated[bool, Option("--include-issued", help="Also end all that it issued.")] = False,
+) -> None:
+    """End a token and all derived from it."""
+    revoked = to.client().revoke(
+        sys.stdin.readline().strip() if id == "-" else id, include_issued=include_issued
+    )
+    return output.as_json({"revoked": revoked}) if to.json else output.say(f"revoked {revoked}")
+
+
+@token.command()
+@connected
+def expire(
+    to: Connection, id: str, within: Annotated[timedelta, options.lifetime("--in", "How long it has left.")]
+) -> None:
+    """Make a token and its descendants end sooner."""
+    shortened = to.client().expire(id, within)
+    return output.as_json({"shortened": shortened}) if to.json else output.say(f"shortened {shortened}")
+
+
+@token.command()
+@connected
+def rotate(to: Connection, id: Annotated[str | None, Argument(show_default="this token")] = None) -> None:
+    """Print a new secret for a token. The old one ends, with all that was derived from it."""
+    client = to.unbound()
+    own = id in (None, client.whoami().token_id)
+    made = client.rotate(id)
+    show_token(made, to.json)
+    home, saved = discovery.home(to.home), discovery.login_for(client.address, to.home)
+    if own and saved and saved.token == client.token:
+        output.note(f"updated {login.save(home, replace(saved, token=made.token))}")
+    elif own and (home / "token").is_file() and (home / "token").read_text().strip() == client.token:
+        output.note(f"updated {login.write_secret(home / 'token', made.token)}")

@@ -1,0 +1,1 @@
+"""Scoring a search, and choosing what Route puts in a prompt."""

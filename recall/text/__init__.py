@@ -1,0 +1,1 @@
+"""Words, dates, excerpts and summaries. Nothing here knows of an index."""

@@ -1,0 +1,76 @@
+"""What the server does by the clock."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from ...model.errors import Fault
+from ...storage.ops import sweeping
+from ..call import Services
+from ..upkeep.schedule import Schedule
+
+log = logging.getLogger("sealmem.jobs")
+
+PULSE_SECONDS = 1
+UPKEEP_SECONDS = 15
+SWEEP_SECONDS = 600
+_FIRST_SWEEP_SECONDS = 60
+
+
+class Jobs:
+    def __init__(self, services: Services, set_health: Callable[[bool], None]) -> None:
+        self._services = services
+        self._set_health = set_health
+        self._stopping = services.stopping
+        self.upkeep = Schedule(services)
+        self._failing: set[str] = set()
+        schedule = (
+            (self.pulse, PULSE_SECONDS, PULSE_SECONDS),
+            (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
+            (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
+        )
+        self._threads = [
+            threading.Thread(target=self._repeat, args=job, name="job", daemon=True) for job in schedule
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self, seconds: float) -> None:
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join(seconds)
+        self._try(self._services.auditor.flush)
+
+    def pulse(self) -> None:
+        try:
+            self._services.store.db.ping()
+        except Fault:
+            self._set_health(False)
+            raise
+        self._set_health(True)
+        self._services.auditor.flush()
+
+    def sweep(self) -> None:
+        store = self._services.store
+        store.forget_cached_keys()
+        with store.db.job("sweep") as mine:
+            if mine:
+                sweeping.sweep(store, self._services.settings.audit_days)
+
+    def _repeat(self, job: Callable[[], None], pause: float, later: float) -> None:
+        while not self._stopping.wait(pause):
+            self._try(job)
+            pause = later
+
+    def _try(self, job: Callable[[], None]) -> None:
+        """A job that goes on failing is logged once."""
+        try:
+            job()
+        except Exception as error:
+            if job.__name__ not in self._failing:
+                log.error(
+                    "%s failed: %s", job.__name__, error if isinstance(error, Fault) else type(error).__name__
+                )
+            self._failing.add(job.__name__)
+        else:
+            self._failing.discard(job.__name__)

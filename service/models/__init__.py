@@ -1,0 +1,1 @@
+"""The optional embedder and chat model."""

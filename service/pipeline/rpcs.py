@@ -1,0 +1,111 @@
+"""Every RPC, with its access rule and its handler."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from google.protobuf.descriptor import MethodDescriptor
+
+from sealmem.v1 import access_pb2, admin_pb2, memory_pb2
+
+from ...model.errors import Fault, Reason
+from ...model.principal import Op
+from ..rpc import (
+    admin,
+    audit,
+    backfill,
+    forget,
+    injection,
+    maintain,
+    members,
+    preferences,
+    read,
+    resume,
+    route,
+    vote,
+    write,
+)
+from ..rpc import tokens as access
+
+
+class Rule(NamedTuple):
+    handler: Callable[..., Any]
+    # None where any token may call it, or the op hangs on the request.
+    op: Op | None = None
+    # Whether it takes the operator's token or a tenant's. None takes either.
+    operator: bool | None = False
+    # The ids of the memories in its reply, for the audit log. None if it read nothing.
+    shown: Callable[[Any], Iterable[str] | None] | None = None
+
+
+def _hits(reply: Any) -> Iterable[str]:
+    return (hit.memory.id for hit in reply.hits)
+
+
+def _routed(reply: Any) -> Iterable[str]:
+    return filter(None, (*_hits(reply), reply.mood_id))
+
+
+def _changed(reply: Any) -> Iterable[str] | None:
+    return [change.memory.id for change in reply.changes] or None
+
+
+def _echoed(reply: Any) -> Iterable[str] | None:
+    """A write to a stored memory returns it, and may have changed nothing."""
+    return [one.memory.id for one in reply.results if reply.replayed or not one.created] or None
+
+
+def _resumed(reply: Any) -> Iterable[str]:
+    return (memory.id for memory in (*reply.memories, *reply.recent))
+
+
+RULES: Mapping[str, Rule] = {
+    "MemoryService.Write": Rule(write.write, Op.WRITE, shown=_echoed),
+    "MemoryService.Read": Rule(read.read, Op.READ, shown=_hits),
+    "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_routed),
+    "MemoryService.Resume": Rule(resume.resume, Op.RESUME, shown=_resumed),
+    "MemoryService.Forget": Rule(forget.forget, Op.FORGET),
+    "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN, shown=_changed),
+    "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL),
+    "MemoryService.Vote": Rule(vote.vote, Op.WRITE),
+    "MemoryService.GetPreferences": Rule(preferences.get_preferences, Op.MAINTAIN),
+    "MemoryService.SetPreferences": Rule(preferences.set_preferences, Op.MAINTAIN),
+    "AccessService.WhoAmI": Rule(access.who_am_i),
+    "AccessService.Issue": Rule(access.issue, Op.ISSUE),
+    "AccessService.Derive": Rule(access.derive, Op.DERIVE),
+    "AccessService.OpenSession": Rule(access.open_session, Op.SESSION),
+    "AccessService.Revoke": Rule(access.revoke),
+    "AccessService.ExpireToken": Rule(access.expire_token),
+    "AccessService.RotateToken": Rule(access.rotate_token),
+    "AccessService.RemoveActor": Rule(members.remove_actor, Op.ISSUE),
+    "AccessService.UpdateSpace": Rule(members.update_space, Op.ISSUE),
+    "AccessService.ListSpaces": Rule(members.list_spaces, Op.AUDIT),
+    "AccessService.ListTokens": Rule(access.list_tokens),
+    "AccessService.ListSessions": Rule(access.list_sessions, Op.READ),
+    "AccessService.GetInjection": Rule(injection.get_injection, Op.RESUME),
+    "AccessService.SetInjection": Rule(injection.set_injection, Op.WRITE),
+    "AdminService.CreateTenant": Rule(admin.create_tenant, operator=True),
+    "AdminService.ListTenants": Rule(admin.list_tenants, operator=True),
+    "AdminService.SetQuota": Rule(admin.set_quota, operator=True),
+    "AdminService.RotateMasterKey": Rule(admin.rotate_master_key, operator=True),
+    "AdminService.RotateDataKeys": Rule(admin.rotate_data_keys, operator=True),
+    "AdminService.Backup": Rule(admin.backup, operator=True),
+    "AdminService.ListAudit": Rule(audit.list_audit, Op.AUDIT, operator=None),
+    "AdminService.VerifyAudit": Rule(audit.verify_audit, Op.AUDIT, operator=None),
+}
+
+SERVICES = [
+    service
+    for file in (memory_pb2, access_pb2, admin_pb2)
+    for service in file.DESCRIPTOR.services_by_name.values()
+]
+# These answer without a token. They tell whether the server is up, and what its API is.
+OPEN_SERVICES = ("grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection")
+
+
+def ruled_methods(rules: Mapping[str, Rule]) -> list[tuple[MethodDescriptor, Rule]]:
+    methods = {f"{service.name}.{method.name}": method for service in SERVICES for method in service.methods}
+    if missing := methods.keys() - rules.keys():
+        raise Fault(
+            Reason.NO_ACCESS_RULE, f"{min(missing)} has no access rule", "add one to service/pipeline/rpcs.py"
+        )
+    return [(method, rules[name]) for name, method in methods.items()]

@@ -1,0 +1,1 @@
+"""The handlers. Each parses a request, asks storage, and builds the reply."""

@@ -1,0 +1,136 @@
+"""Route: whether a prompt needs memory, which memories qualify, and the block that carries them."""
+
+from sealmem.v1 import memory_pb2 as pb
+
+from ...auth import decisions as access
+from ...model import limits
+from ...model.errors import invalid
+from ...model.filter import Filter
+from ...model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, Memory, now
+from ...model.principal import Principal
+from ...recall.index import listing
+from ...recall.rank import gate, packing, verdicts
+from ...recall.rank.search import Found
+from ...recall.text.excerpt import excerpt
+from ...storage.reader import View
+from .. import searching, wire
+from ..call import Call
+from . import injection
+
+_FEWEST_CANDIDATES = 24
+# In characters. A memory that does not fit at one length is tried at the next.
+_EXCERPTS = (1000, 400, 120)
+
+
+def spaces(who: Principal, named: str) -> frozenset[str]:
+    """A named space comes with the default one. None named is every allowed space."""
+    if not named:
+        return frozenset()
+    limits.check_name("space", named)
+    access.require_space(who, named)
+    return frozenset({named, DEFAULT_SPACE})
+
+
+def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
+    limits.check_text("prompt", request.prompt, limits.QUERY_BYTES)
+    limit = wire.bounded("limit", request.limit, 8, 1, limits.PAGE)
+    budget, zone = wire.budget("budget_bytes", request.budget_bytes, 4096), wire.zone(request.time_zone)
+    view = call.view()
+    choice = injection.chosen(view)
+    filter = _filter(request, call.who, choice.layers or frozenset())
+    if not choice.route or choice.layers == frozenset():
+        return pb.RouteResponse(gate_reason="session_choice")
+    reply = _gate(request, call)
+    if request.include_mood and choice.has(MOOD_LAYER):
+        reply.mood_id, reply.context = _mood(
+            call, view, filter, packing.Block(packing.MOOD, budget // 2, zone)
+        )
+        budget -= len(reply.context.encode())
+    if not reply.needed:
+        return reply
+    count = max(2 * limit, _FEWEST_CANDIDATES)
+    with searching.run(
+        call, view, request.prompt, filter, zone, count, request.explain, judge=True
+    ) as result:
+        memories = searching.fetch(view, [one.id for one in result.found])
+        packer = _Packer(
+            reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
+        )
+        enough, prompt_terms, at = verdicts.enough_coverage(result.found), frozenset(result.terms), now()
+        for one in result.found:
+            if memory := memories.get(one.id):
+                verdict = verdicts.rule(memory, one, enough, prompt_terms, at)
+                decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
+                reply.verdicts.add(
+                    id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
+                )
+        reply.context, reply.semantic = reply.context + packer.block.text(), result.semantic
+    return reply
+
+
+def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) -> Filter:
+    limits.check_count("exclude_ids", request.exclude_ids, limits.EXCLUDED_IDS)
+    return Filter(
+        layers=layers,
+        spaces=spaces(who, request.space),
+        not_layers=QUIET_LAYERS.union(STANDING_LAYERS),
+        not_ids=frozenset(request.exclude_ids),
+        not_turns_of=(who.actor, who.session) if request.exclude_own_turns else None,
+    )
+
+
+def _mood(call: Call, view: View, routed: Filter, block: packing.Block) -> tuple[str, str]:
+    """The id of the caller's latest mood, and the block that carries it."""
+    own = Filter(layers=frozenset({MOOD_LAYER}), spaces=routed.spaces, actors=frozenset({call.who.actor}))
+    with call.services.indexes.select(view, own) as selections:
+        ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
+    for mood in view.get_many(ids).values():
+        if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in _EXCERPTS):
+            return mood.id, block.text()
+    return "", ""
+
+
+def _gate(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
+    if request.gate not in pb.Gate.values():
+        raise invalid(f"there is no gate {request.gate}", "use off, smart or judge")
+    if request.gate == pb.GATE_OFF:
+        return pb.RouteResponse(needed=True, gate=pb.GATE_OFF, gate_reason="off")
+    needed, reason = gate.smart(request.prompt)
+    if request.gate == pb.GATE_JUDGE:
+        chat = call.services.chat
+        if chat and (judged := chat.needs_memory(request.prompt)) is not None:
+            return pb.RouteResponse(needed=judged, gate=pb.GATE_JUDGE, gate_reason="judged")
+        reason = "judge_failed" if chat else "no_judge"
+    return pb.RouteResponse(needed=needed, gate=pb.GATE_SMART, gate_reason=reason)
+
+
+class _Packer:
+    """Puts the memories that qualify into the reply, while there is room."""
+
+    def __init__(
+        self,
+        reply: pb.RouteResponse,
+        block: packing.Block,
+        room: searching.Room,
+        limit: int,
+        terms: list[str],
+    ) -> None:
+        self.block = block
+        self._reply = reply
+        self._room = room
+        self._limit = limit
+        self._terms = terms
+        self._said: set[tuple[str, str]] = set()
+
+    def add(self, memory: Memory, found: Found) -> verdicts.Verdict:
+        if (memory.author, memory.text) in self._said:
+            return verdicts.DUPLICATE
+        if len(self._reply.hits) == self._limit:
+            return verdicts.OVER_LIMIT
+        for size in _EXCERPTS if self._room.take(memory) else ():
+            text = excerpt(memory.text, found.passage, self._terms, size)
+            if self.block.add(memory, text):
+                self._said.add((memory.author, memory.text))
+                searching.set_hit(self._reply.hits.add(), memory, found, text, now())
+                return verdicts.ACCEPTED
+        return verdicts.OVER_BUDGET

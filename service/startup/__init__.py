@@ -1,0 +1,1 @@
+"""Settings, the home folder, the listener, and putting a server together."""

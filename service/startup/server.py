@@ -1,0 +1,128 @@
+"""Assembles a server, starts it and stops it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Self
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from ...model import limits
+from ...model.errors import Fault, Reason
+from ...recall.index.indexes import Indexes
+from ...recall.rank.meaning import Model
+from ..call import Services
+from ..files import write_private
+from ..jobs.clock import Jobs
+from ..jobs.embedding import Embedding
+from ..models.chat import Chat
+from ..models.local_embedder import DEFAULT_MODEL, LocalEmbedder
+from ..models.remote_embedder import RemoteEmbedder
+from ..pipeline.auditor import Auditor
+from ..pipeline.interceptor import Interceptor
+from ..pipeline.limiter import WORKERS
+from ..pipeline.rpcs import OPEN_SERVICES, SERVICES
+from ..pipeline.telemetry import Telemetry
+from . import home
+from .listener import Listener
+from .settings import Settings
+
+GRACE_SECONDS = 10
+_NAMES = [service.full_name for service in SERVICES]
+_OPTIONS = (
+    # Otherwise a second server would share the port in silence.
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+)
+
+
+class Server:
+    """Serving from the moment it is made, until `stop`."""
+
+    def __init__(self, settings: Settings) -> None:
+        listener, model, chat = Listener(settings), _model(settings), _chat(settings)
+        with ExitStack() as undo:
+            store = home.open_store(settings)
+            undo.callback(store.db.close)
+            embedding = Embedding(store, model, settings.send_private) if model else None
+            if embedding:
+                undo.callback(embedding.stop, GRACE_SECONDS)
+            indexes, auditor = Indexes(settings.index_megabytes * limits.MIB), Auditor(store)
+            self.services = Services(store, indexes, auditor, settings, embedding, chat)
+            self.telemetry = undo.enter_context(closing(Telemetry(self.services)))
+            status = health.HealthServicer()
+            self.jobs = Jobs(self.services, partial(_set_health, status))
+            undo.callback(self.jobs.stop, GRACE_SECONDS)
+            self.interceptor = Interceptor(self.services, self.telemetry)
+            self.address = self._listen(listener, status, undo)
+            for name in home.ADDRESS_FILES:
+                write_private(settings.home / name, self.address)
+                undo.callback((settings.home / name).unlink, missing_ok=True)
+            self._undo = undo.pop_all()
+
+    def _listen(self, listener: Listener, status: health.HealthServicer, undo: ExitStack) -> str:
+        workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
+        server = grpc.server(
+            workers,
+            None,
+            [self.interceptor],
+            _OPTIONS,
+            maximum_concurrent_rpcs=WORKERS,
+        )
+        _set_health(status, True)
+        health_pb2_grpc.add_HealthServicer_to_server(status, server)
+        reflection.enable_server_reflection([*_NAMES, *OPEN_SERVICES], server)
+        address = listener.bind(server)
+        server.start()
+        undo.callback(lambda: server.stop(GRACE_SECONDS).wait())
+        undo.callback(status.enter_graceful_shutdown)
+        return address
+
+    def stop(self) -> None:
+        self._undo.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def _set_health(status: health.HealthServicer, well: bool) -> None:
+    answers = health_pb2.HealthCheckResponse
+    for name in ("", *_NAMES):
+        status.set(name, answers.SERVING if well else answers.NOT_SERVING)
+
+
+def _is_url(text: str) -> bool:
+    return text.startswith(("http://", "https://"))
+
+
+def _model(settings: Settings) -> Model | None:
+    if settings.embedder == "none":
+        return None
+    if settings.embedder == "local":
+        return Model(LocalEmbedder(settings.embedder_model or DEFAULT_MODEL))
+    if not _is_url(settings.embedder):
+        raise Fault(
+            Reason.CANNOT_START,
+            "--embedder is not none, local or a URL",
+            "name a model with --embedder-model",
+        )
+    return Model(
+        RemoteEmbedder(
+            settings.embedder, settings.embedder_model or "text-embedding-3-small", settings.embedder_key
+        )
+    )
+
+
+def _chat(settings: Settings) -> Chat | None:
+    if not settings.chat_url and not settings.chat_model:
+        return None
+    if not _is_url(settings.chat_url) or not settings.chat_model:
+        raise Fault(
+            Reason.CANNOT_START, "a chat model needs a URL and a name", "give --chat-url and --chat-model"
+        )
+    return Chat(settings.chat_url, settings.chat_model, settings.chat_key)

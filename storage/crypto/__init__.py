@@ -1,0 +1,1 @@
+"""Sealing, and the hierarchy of keys."""

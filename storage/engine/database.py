@@ -1,0 +1,84 @@
+"""What storage asks of a database engine. All other modules here are written against this alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from importlib.resources import files
+from typing import Any, Protocol, TypeVar
+
+from ...model.errors import Fault, Reason
+
+Row = tuple[Any, ...]
+T = TypeVar("T")
+SCAN_ROWS = 200
+
+
+class Queries(Protocol):
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        """Run one statement, with `?` for each parameter. Engine errors come out as a Fault."""
+
+
+class Snapshot(Protocol):
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        """Every row, some at a time."""
+
+
+class Transaction(Queries, Protocol):
+    # Ends a SELECT whose rows no other transaction may take until this one ends.
+    FOR_UPDATE: str
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+
+class Database(Queries, Protocol):
+    """Its own `execute` reads committed data, outside any transaction."""
+
+    def transaction(self, exclusive: bool = False) -> AbstractContextManager[Transaction]:
+        """Durable once left without an error. No two `exclusive` ones overlap, on any replica."""
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        """The database at one moment, while others go on writing."""
+
+    def job(self, name: str) -> AbstractContextManager[bool]:
+        """True for one replica at a time. The others get False at once."""
+
+    def ddl(self, sql: str) -> str:
+        """A migration's statement in this engine's dialect."""
+
+    def purge(self) -> None:
+        """Drop what the engine still keeps of deleted rows, as far as it can."""
+
+    def ping(self) -> None:
+        """Raise if the database is out of reach. Also finish a purge that had to wait."""
+
+    def close(self) -> None: ...
+
+
+def marks(items: Sequence[Any]) -> str:
+    return ",".join("?" * len(items))
+
+
+def chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """Parts that fit in one statement's parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def migrations() -> list[str]:
+    scripts = sorted(files("sealmem.storage").joinpath("migrations").iterdir(), key=lambda f: f.name)
+    return [script.read_text(encoding="utf-8") for script in scripts]
+
+
+def migrate(db: Database, scripts: Sequence[str]) -> None:
+    """Apply the scripts that the store has not seen: all of them, or none."""
+    with db.transaction(exclusive=True) as tx:
+        tx.execute("CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY)")
+        [(done,)] = tx.execute("SELECT COALESCE(MAX(number), 0) FROM migrations")
+        if done > len(scripts):
+            raise Fault(
+                Reason.CANNOT_START,
+                f"the store has format {done}, and this sealmem knows formats up to {len(scripts)}",
+                "upgrade sealmem",
+            )
+        for number, script in enumerate(scripts[done:], done + 1):
+            for statement in filter(str.strip, script.split(";\n")):
+                tx.execute(db.ddl(statement))
+            tx.execute("INSERT INTO migrations VALUES (?)", (number,))

@@ -1,0 +1,147 @@
+"""The SQLite engine: one server, one writer at a time, any number of readers."""
+
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ...model.errors import Fault, Reason
+from .database import SCAN_ROWS, Row
+
+_BUSY_SECONDS = 10
+
+
+def _fault(error: sqlite3.Error) -> Fault:
+    name = getattr(error, "sqlite_errorname", None) or type(error).__name__
+    if name == "SQLITE_FULL":
+        return Fault(Reason.DISK_FULL, "the server's disk is full", "free some space, then try again")
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")):
+        return Fault(Reason.DAMAGED, f"the database file is damaged ({name})", "restore it from a backup")
+    hint = "check the server's disk and file permissions, then try again"
+    return Fault(Reason.STORE_UNAVAILABLE, f"the database failed ({name})", hint)
+
+
+class _Connection:
+    # A transaction already holds the whole database.
+    FOR_UPDATE = ""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self.raw = sqlite3.connect(
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise _fault(error) from error
+
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        try:
+            return self.raw.execute(sql, params).fetchall()
+        except sqlite3.Error as error:
+            if "decode" not in str(error) or self.raw.text_factory is not str:
+                raise _fault(error) from error
+        # One row with broken UTF-8 must fail its own check, not every query that meets it.
+        self.raw.text_factory = lambda data: data.decode(errors="replace")
+        return self.execute(sql, params)
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        try:
+            self.raw.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise _fault(error) from error
+
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        last = -1
+        while rows := self.execute(
+            f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {SCAN_ROWS}", (last,)
+        ):
+            last = rows[-1][0]
+            yield [row[1:] for row in rows]
+
+
+class SQLite:
+    def __init__(self, path: Path, hold: bool = True) -> None:
+        """`hold`: be the only one that holds this file, as a server must."""
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise Fault(Reason.CANNOT_START, "this Python has SQLite older than 3.35", "use a newer Python")
+        self._path = path
+        self._held = FileLock(f"{path}.lock", mode=0o600, thread_local=False)
+        try:
+            if hold:
+                self._held.acquire(timeout=0)
+        except Timeout:
+            hint = "stop it, or give this one another --home"
+            raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
+        self._writing = threading.Lock()
+        self._unpurged = False
+        self._readers: deque[_Connection] = deque()
+        try:
+            # SQLite gives its WAL and shared memory the mode of this file.
+            path.touch(mode=0o600)
+            self._writer = _Connection(path)
+            for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
+                self._writer.execute(f"PRAGMA {pragma}")
+        except BaseException:
+            self._held.release()
+            raise
+
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        try:
+            reader = self._readers.pop()
+        except IndexError:
+            reader = _Connection(self._path)
+            reader.execute("PRAGMA query_only=ON")
+        try:
+            return reader.execute(sql, params)
+        finally:
+            self._readers.append(reader)
+
+    @contextmanager
+    def transaction(self, exclusive: bool = False) -> Iterator[_Connection]:
+        with self._writing:
+            self._writer.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._writer
+                self._writer.execute("COMMIT")
+            finally:
+                if self._writer.raw.in_transaction:
+                    self._writer.execute("ROLLBACK")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[_Connection]:
+        reader = _Connection(self._path)
+        with closing(reader.raw):
+            reader.execute("BEGIN")
+            # The first read fixes the moment.
+            reader.execute("SELECT 1 FROM sqlite_master")
+            yield reader
+
+    def job(self, name: str) -> AbstractContextManager[bool]:
+        return nullcontext(True)
+
+    def ddl(self, sql: str) -> str:
+        return sql
+
+    def purge(self) -> None:
+        with self._writing:
+            # A backup holds the log open for long, and writers must not wait behind it.
+            self._writer.execute("PRAGMA busy_timeout=50")
+            try:
+                [(self._unpurged, *_)] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+
+    def ping(self) -> None:
+        self.execute("SELECT 1")
+        if self._unpurged:
+            self.purge()
+
+    def close(self) -> None:
+        with self._writing:
+            for connection in (*self._readers, self._writer):
+                connection.raw.close()
+        self._held.release()

@@ -1,0 +1,1 @@
+"""The operator's work: tenants, backups, key rotation and deleting what has expired."""

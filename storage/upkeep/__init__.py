@@ -1,0 +1,1 @@
+"""What upkeep stores: its previews, its progress, and the copies that undo needs."""
