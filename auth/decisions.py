@@ -25,7 +25,7 @@ def _within(names: frozenset[str] | None, name: str) -> bool:
     return names is None or name in names
 
 
-class Reach(NamedTuple):
+class Caller(NamedTuple):
     """The memories that one call may read: its principal's, and what the request opted into."""
 
     principal: Principal
@@ -70,13 +70,13 @@ class Reach(NamedTuple):
         return self.all_owners or actor == self.principal.actor
 
 
-def server_reach(tenant: str, clearance: Sensitivity) -> Reach:
+def server_caller(tenant: str, clearance: Sensitivity) -> Caller:
     """For the server's own background work. No token resolves to this principal."""
     who = Principal(id=SERVER_ID, tenant=tenant, actor="", rights=Rights(clearance), created_at=0)
-    return Reach(who, all_owners=True, secret=True)
+    return Caller(who, all_owners=True, secret=True)
 
 
-def steward(tenant: str, actor: str) -> Principal:
+def upkeep_principal(tenant: str, actor: str) -> Principal:
     """For scheduled upkeep: the actor, with no admin's rights. No token resolves to this either."""
     ops = frozenset({Op.MAINTAIN.value, Op.SESSION.value})
     rights = Rights(can_admin=False, ops_allow=ops)
@@ -162,12 +162,12 @@ def require_label(who: Principal, label: Label, all_owners: bool = False) -> Non
         require_admin(who, f'sharing the layer "{label.layer}", which enters everyone\'s prompt,')
 
 
-def require_new(reach: Reach, label: Label) -> None:
+def require_new(caller: Caller, label: Label) -> None:
     """The caller may add a memory under this label, whose owner is the caller or, for an import, nobody."""
-    who = reach.principal
+    who = caller.principal
     require_label(who, label)
     if label.session == NO_SESSION:
-        if not (reach.all_owners and label.session_bound):
+        if not (caller.all_owners and label.session_bound):
             what = "only a private or secret memory can be without an owner, and it is then for admins alone"
             raise Fault(Reason.NOT_OWNER, what, "import it as an admin, with all_owners (--all-owners)")
     elif label.session != who.session:
@@ -187,9 +187,9 @@ def require_owner(who: Principal, memory: Memory) -> None:
         )
 
 
-def require_within_reach(reach: Reach, label: Label) -> None:
+def require_within_reach(caller: Caller, label: Label) -> None:
     """An admin's edit may not put a memory where only its owner would see it, unless the call says so."""
-    if not reach.reads(label):
+    if not caller.reads(label):
         hint = "leave it shared, or pass all_owners (--all-owners)"
         raise Fault(Reason.NOT_OWNER, "this would move the memory among another person's own", hint)
 
@@ -263,11 +263,11 @@ def require_whole_actor(who: Principal, what: str) -> None:
         raise Fault(Reason.SESSION_DENIED, f"{what} reaches all of the actor's sessions", hint)
 
 
-def require_erase(reach: Reach, owner: Owner) -> None:
-    who = reach.principal
+def require_erase(caller: Caller, owner: Owner) -> None:
+    who = caller.principal
     require(who, Op.FORGET)
     require_unlimited(who, "erasing")
-    if reach.all_owners:
+    if caller.all_owners:
         require_admin(who, "all_owners")
     elif owner.actor != who.actor:
         hint = "an admin can do it with all_owners (--all-owners)"

@@ -97,17 +97,17 @@ def read(
             query, limit=limit, min_score=min_score, explain=explain, time_zone=time_zone, **filter
         )
         return _show_page(page, to.json)
-    reach = {name: filter.pop(name) for name in ("include_secret", "all_owners")}
+    opted_in = {name: filter.pop(name) for name in ("include_secret", "all_owners")}
     moment = {"as_of": filter.pop("as_of")} if key is None and not history else {}
     scope = {one: _only(filter.pop(many)) for one, many in _SCOPE.items()} if key is not None else {}
     if any(value not in (None, "") and (value or name == "validity") for name, value in filter.items()):
         raise invalid("filters do not apply to --id or --key", "leave them out")
     if key is None:
-        memory = client.get(id or "", **reach, **moment)
+        memory = client.get(id or "", **opted_in, **moment)
     else:
-        memory = client.get_by_key(key, **scope, include_secret=reach["include_secret"])
+        memory = client.get_by_key(key, **scope, include_secret=opted_in["include_secret"])
     if history:
-        versions = client.history(memory.id, **reach)
+        versions = client.history(memory.id, **opted_in)
         rows = ((m.version, m.updated_at, m.sensitivity, m.text) for m in versions)
         return (
             output.as_json(versions)

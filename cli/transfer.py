@@ -125,10 +125,12 @@ def _show(format: str, todo: list[Outcome]) -> None:
     if not todo:
         return
     output.note(f"read as {format}")
-    shelves = Counter(
+    categories = Counter(
         (o.action, *(o.record.fields[n] for n in ("sensitivity", "layer", "space"))) for o in todo
     )
-    output.table(("", "level", "layer", "space", "memories"), ((*shelf, n) for shelf, n in shelves.items()))
+    output.table(
+        ("", "level", "layer", "space", "memories"), ((*category, n) for category, n in categories.items())
+    )
     output.say("")
     output.table(("from", "text"), ((o.record.where, o.record.fields["text"][:200]) for o in todo[:_LISTED]))
 

@@ -16,12 +16,12 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def parse_address(
-    text: str, insecure: bool, mend: str = "put a TLS proxy in front and pass --insecure"
+    text: str, insecure: bool, hint: str = "put a TLS proxy in front and pass --insecure"
 ) -> tuple[str, int]:
     if not (match := re.fullmatch(HOST + r":([0-9]{1,5})", text)) or int(match[2]) > 65535:
         raise invalid(f"{text} is not an address", "write it like 127.0.0.1:8000 or [::1]:8000")
     if not (insecure or is_loopback(match[1])):
-        raise invalid(f"{text} is beyond loopback, where tokens and memories would travel in the clear", mend)
+        raise invalid(f"{text} is beyond loopback, where tokens and memories would travel in the clear", hint)
     return match[1], int(match[2])
 
 

@@ -107,7 +107,7 @@ class Label(NamedTuple):
         return Owner(self.actor, self.session if self.session_bound else "")
 
     @property
-    def holder(self) -> Owner:
+    def key_owner(self) -> Owner:
         """Whose key seals it."""
         return Owner(self.actor, self.session) if self.turn else self.audience
 
@@ -117,7 +117,7 @@ class Label(NamedTuple):
 
     def same_scope(self, other: "Label") -> bool:
         """Whether one key names the same memory under both labels."""
-        return self._replace(session=other.session) == other and self.holder == other.holder
+        return self._replace(session=other.session) == other and self.key_owner == other.key_owner
 
 
 class Progress(NamedTuple):

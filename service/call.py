@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import grpc
 
 from ..auth import decisions as access
-from ..auth.decisions import Reach
+from ..auth.decisions import Caller
 from ..model.principal import Op, Principal
 from ..recall.index.indexes import Indexes
-from ..storage.reader import View
+from ..storage.reader import Reader
 from ..storage.store import Store
 from ..storage.writer import Change
 from .jobs.embedding import Embedding
@@ -49,19 +49,19 @@ class Call:
         remaining = self.context.time_remaining() if self.context.is_active() else 0
         return _LONGEST_SECONDS if remaining is None else min(remaining, _LONGEST_SECONDS)
 
-    def view(self, all_owners: bool = False, secret: bool = False, who: Principal | None = None) -> View:
-        return self.services.store.view(self._reach(who or self.who, all_owners, secret))
+    def reader(self, all_owners: bool = False, secret: bool = False, who: Principal | None = None) -> Reader:
+        return self.services.store.reader(self._caller(who or self.who, all_owners, secret))
 
     @contextmanager
     def change(self, all_owners: bool = False, who: Principal | None = None) -> Iterator[Change]:
         """One transaction. It reaches `secret` memories, so a handler must not return their text."""
-        with self.services.store.change(self._reach(who or self.who, all_owners, secret=True)) as change:
+        with self.services.store.change(self._caller(who or self.who, all_owners, secret=True)) as change:
             yield change
         if self.services.embedding:
             self.services.embedding.wake()
 
-    def _reach(self, who: Principal, all_owners: bool, secret: bool) -> Reach:
+    def _caller(self, who: Principal, all_owners: bool, secret: bool) -> Caller:
         # The interceptor has checked this. A handler that was reached without it still fails closed.
         if self.op:
             access.require(who, self.op)
-        return Reach(who, all_owners, secret)
+        return Caller(who, all_owners, secret)

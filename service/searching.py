@@ -12,7 +12,7 @@ from ..model.filter import Filter
 from ..model.memory import Memory, now
 from ..recall.rank import query, search
 from ..recall.rank.search import Found
-from ..storage.reader import View
+from ..storage.reader import Reader
 from . import wire
 from .call import Call
 
@@ -27,7 +27,7 @@ class Searched(NamedTuple):
 @contextmanager
 def run(
     call: Call,
-    view: View,
+    reader: Reader,
     text: str,
     filter: Filter,
     zone: tzinfo,
@@ -39,12 +39,12 @@ def run(
     semantic, model, meaning = pb.SEMANTIC_OFF, None, None
     if embedding := call.services.embedding:
         # The index is not held while the model runs.
-        with call.services.indexes.select(view, filter) as selections:
+        with call.services.indexes.select(reader, filter) as selections:
             rephrased = query.in_first_person(text, selections)
         model, meaning = embedding.understand(rephrased) or (None, None)
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
     parsed = query.parse(text, now(), zone, meaning)
-    with call.services.indexes.select(view, filter, model=model) as selections:
+    with call.services.indexes.select(reader, filter, model=model) as selections:
         found, expired = search.search(selections, parsed, count, explain, judge)
         if judge and any(selection.part.timed for selection in selections):
             # Those that have ended get a verdict too, but take no place from those that hold.
@@ -53,9 +53,9 @@ def run(
         yield Searched(found, expired, parsed.terms, semantic)
 
 
-def fetch(view: View, ids: list[str]) -> dict[str, Memory]:
+def fetch(reader: Reader, ids: list[str]) -> dict[str, Memory]:
     """The index gives only ids. What the caller gets is read again, and checked again, here."""
-    return {memory.id: memory for memory in view.outward(list(view.get_many(ids).values()))}
+    return {memory.id: memory for memory in reader.outward(list(reader.get_many(ids).values()))}
 
 
 class Room:

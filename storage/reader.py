@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from ..auth import decisions as access
-from ..auth.decisions import Reach
+from ..auth.decisions import Caller
 from ..model.errors import damaged, not_found
 from ..model.memory import Label, Memory, Owner, Sensitivity
 from .crypto.keyring import Keyring
@@ -24,18 +24,18 @@ MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 _PAGE = 2000
 
 
-class View:
+class Reader:
     """Reads for one principal. Each memory must pass the access rule and storage's own owner check."""
 
-    def __init__(self, db: Queries, keyring: Keyring, faults: Faults, reach: Reach) -> None:
-        who = reach.principal
+    def __init__(self, db: Queries, keyring: Keyring, faults: Faults, caller: Caller) -> None:
+        who = caller.principal
         access.require_kind(who, operator=False)
-        if reach.all_owners:
+        if caller.all_owners:
             access.require_admin(who, "all_owners")
         self.db = db
         self.keyring = keyring
         self.faults = faults
-        self.reach = reach
+        self.caller = caller
         self.tenant = keyring.tenant
         owners = [Owner()]
         if who.actor and who.rights.clearance >= Sensitivity.PERSONAL:
@@ -43,7 +43,7 @@ class View:
         if who.actor and who.session and who.rights.clearance >= Sensitivity.PRIVATE:
             owners.append(Owner(who.actor, who.session))
         # Widest first, which is also the order in which their indexes are locked.
-        self.audiences = [EVERYONE] if reach.all_owners else [keyring.name_of(owner) for owner in owners]
+        self.audiences = [EVERYONE] if caller.all_owners else [keyring.name_of(owner) for owner in owners]
         self._keys: dict[bytes, Key] = {}
         self._holders: dict[Owner, Key | None] = {}
 
@@ -69,12 +69,12 @@ class View:
 
     def with_keys(self, label: Label, names: Sequence[str]) -> list[Memory]:
         """The actor's memories of these names under the label's sealing key, in any layer and space."""
-        if (key := self.holder_key(label.holder)) is None:
+        if (key := self.key_of_owner(label.key_owner)) is None:
             return []
         return self._by_digests(label, "lookup", [rows.lookup(key, label.actor, name) for name in names])
 
     def with_text(self, label: Label, text: str) -> list[Memory]:
-        if (key := self.holder_key(label.holder)) is None:
+        if (key := self.key_of_owner(label.key_owner)) is None:
             return []
         found = self._by_digests(label, "fingerprint", [rows.fingerprint(key, label.actor, text)])
         return [memory for memory in found if memory.label == label]
@@ -93,7 +93,7 @@ class View:
                     superseded_by=memory.superseded_by if memory.superseded_by in readable else "",
                 )
             shown.append(
-                memory if self.reach.knows_sessions_of(memory.actor) else replace(memory, session="")
+                memory if self.caller.knows_sessions_of(memory.actor) else replace(memory, session="")
             )
         return shown
 
@@ -140,7 +140,7 @@ class View:
                 return
             after = (page[-1][-1], page[-1][rows.ID])
 
-    def holder_key(self, holder: Owner) -> Key | None:
+    def key_of_owner(self, holder: Owner) -> Key | None:
         if holder not in self._holders:
             try:
                 self._holders[holder] = self.keyring.find(self.db, holder)
@@ -166,9 +166,9 @@ class View:
             self.faults.record(self.tenant, f"memory {row[rows.ID]}")
             return False
         owned = row[rows.TENANT] == self.tenant and (
-            self.reach.all_owners or row[rows.AUDIENCE] in self.audiences
+            self.caller.all_owners or row[rows.AUDIENCE] in self.audiences
         )
-        return owned and self.reach.reads(label)
+        return owned and self.caller.reads(label)
 
     def _key_of(self, envelope: bytes) -> Key:
         id = key_id(envelope)
@@ -190,7 +190,7 @@ class View:
             yield from self.db.execute(f"SELECT {COLUMNS} FROM memories WHERE id IN ({marks(part)})", part)
 
     def _by_digests(self, label: Label, column: str, digests: list[bytes]) -> list[Memory]:
-        holder = self.keyring.name_of(label.holder)
+        holder = self.keyring.name_of(label.key_owner)
         sql = f"SELECT {COLUMNS} FROM memories WHERE holder = ? AND {column} IN"
         found = (self.db.execute(f"{sql} ({marks(part)})", (holder, *part)) for part in chunks(digests))
         return self._open_all((row for part in found for row in part), strict=True)

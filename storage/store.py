@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from ..auth.decisions import SERVER_ID, Reach
+from ..auth.decisions import SERVER_ID, Caller
 from ..model.errors import Fault, Reason, damaged
 from ..model.policy import Policy, Quota
 from ..model.principal import Principal
@@ -16,10 +16,10 @@ from .crypto.master import Masters
 from .crypto.sealing import Unsealable
 from .engine.database import Database, Queries
 from .faults import Faults
-from .reader import View
+from .reader import Reader
 from .tenancy import policies
 from .tenancy.tokens import Tokens
-from .tenancy.transaction import Ledger
+from .tenancy.transaction import TenantTransaction
 from .writer import Change
 
 DEFAULT_QUOTA = Quota(memories=10_000_000, bytes=50 * 1024**3)
@@ -72,20 +72,20 @@ class Store:
             cached = self._policies[tenant] = policies.read(db, self.keyring(tenant), self.faults)
         return cached[1]
 
-    def view(self, reach: Reach) -> View:
-        return View(self.db, self.keyring(reach.principal.tenant), self.faults, reach)
+    def reader(self, caller: Caller) -> Reader:
+        return Reader(self.db, self.keyring(caller.principal.tenant), self.faults, caller)
 
     @contextmanager
-    def _held(self, tenant: str) -> Iterator[Ledger]:
+    def _held(self, tenant: str) -> Iterator[TenantTransaction]:
         keyring = self.keyring(tenant)
         # A tenant's writers queue here, where they hold no connection that another tenant needs.
         with self._writers[tenant], self.db.transaction() as tx:
-            ledger = Ledger(tx, keyring, self.faults)
+            ledger = TenantTransaction(tx, keyring, self.faults)
             yield ledger
             ledger.close()
 
     @contextmanager
-    def ledger(self, tenant: str) -> Iterator[Ledger]:
+    def ledger(self, tenant: str) -> Iterator[TenantTransaction]:
         """A transaction that holds the tenant. It checks no access."""
         with self._held(tenant) as ledger:
             [(stamp,)] = ledger.tx.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))
@@ -93,12 +93,12 @@ class Store:
             yield ledger
 
     @contextmanager
-    def change(self, reach: Reach) -> Iterator[Change]:
-        who = reach.principal
+    def change(self, caller: Caller) -> Iterator[Change]:
+        who = caller.principal
         with (self.ledger if who.id == SERVER_ID else self._held)(who.tenant) as ledger:
             if who.id != SERVER_ID:
-                reach = reach._replace(principal=self.refreshed(who, ledger.tx))
-            change = Change(ledger, reach)
+                caller = caller._replace(principal=self.refreshed(who, ledger.tx))
+            change = Change(ledger, caller)
             yield change
             change.close()
             ledger.check(self._policies[who.tenant][1].quota.over(self.quota))

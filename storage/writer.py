@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..auth import decisions as access
-from ..auth.decisions import Reach
+from ..auth.decisions import Caller
 from ..model import limits
 from ..model.errors import Fault, Reason
 from ..model.event import Action, event
@@ -18,7 +18,7 @@ from .memories import compiled, tombstones
 from .memories.changes import Tables
 from .memories.columns import COLUMNS
 from .reader import MEMORY_ID
-from .tenancy.transaction import Ledger
+from .tenancy.transaction import TenantTransaction
 
 
 def new_id() -> str:
@@ -29,9 +29,9 @@ def new_id() -> str:
 class Change(Tables):
     """Each method checks access, and notes what it did for the audit log of the same transaction."""
 
-    def __init__(self, ledger: Ledger, reach: Reach) -> None:
-        super().__init__(ledger, reach)
-        self._who = reach.principal
+    def __init__(self, ledger: TenantTransaction, caller: Caller) -> None:
+        super().__init__(ledger, caller)
+        self._who = caller.principal
         self._added = itertools.count()
         self._touched: defaultdict[Action, list[str]] = defaultdict(list)
 
@@ -47,7 +47,7 @@ class Change(Tables):
     def add(self, memories: Sequence[Memory]) -> list[Memory]:
         labels = {memory.label for memory in memories}
         for label in labels:
-            access.require_new(self.reach, label)
+            access.require_new(self.caller, label)
         # No transaction adds 2**20 memories.
         added = [replace(m, position=self.ledger.revision() << 20 | next(self._added)) for m in memories]
         self.insert(added)
@@ -132,7 +132,7 @@ class Change(Tables):
         """An admin's way to be rid of a row that cannot be opened, and so cannot be judged."""
         sql = f"SELECT {COLUMNS} FROM memories WHERE id = ? AND tenant = ?"
         found = self.db.execute(sql, (id, self.tenant)) if MEMORY_ID.fullmatch(id) else []
-        if not self.reach.all_owners or not found or self.try_unseal(found[0]):
+        if not self.caller.all_owners or not found or self.try_unseal(found[0]):
             return False
         access.require_unlimited(self._who, "deleting a damaged row")
         self.delete([id])
@@ -141,7 +141,7 @@ class Change(Tables):
 
     def _require_edit(self, old: Memory, new: Memory) -> None:
         access.require_owner(self._who, old)
-        access.require_label(self._who, new.label, self.reach.all_owners)
+        access.require_label(self._who, new.label, self.caller.all_owners)
         if new.actor != old.actor:
             raise PermissionError("a memory's owner never changes")
         self._touched[Action.SHARE if new.label.shared and not old.label.shared else Action.WRITE].append(
@@ -156,6 +156,6 @@ class Change(Tables):
 
     def _trim_moods(self, label: Label) -> None:
         where = "holder = ? AND actor = ? AND sensitivity = ? AND layer = ? AND space = ?"
-        params = (self.keyring.name_of(label.holder), label.actor, int(label.sensitivity), *label[3:])
+        params = (self.keyring.name_of(label.key_owner), label.actor, int(label.sensitivity), *label[3:])
         moods = sorted(self.stored("memories", where, params), key=lambda m: (m.occurred_at, m.position))
         self.delete([mood.id for mood in moods[: -limits.MOODS] if not mood.protected])

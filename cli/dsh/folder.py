@@ -31,7 +31,7 @@ class Folder:
         with suppress(ValueError):
             if isinstance(settings := json.loads(self.settings.read_bytes()), dict):
                 return settings
-        raise invalid(f"{self.settings} is not a JSON object", "mend it, or remove it and install again")
+        raise invalid(f"{self.settings} is not a JSON object", "fix it, or remove it and install again")
 
     def write_settings(self, settings: dict[str, Any]) -> None:
         replace_text(self.settings, json.dumps(settings, indent=2, sort_keys=True) + "\n")

@@ -31,9 +31,9 @@ def rows(text: str, path: Path) -> list[dict[str, Any]]:
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         where = f" near line {mark.line + 1}" if mark else ""
-        raise invalid(f"{path} is not valid YAML{where}", "mend it first; nothing was changed") from None
+        raise invalid(f"{path} is not valid YAML{where}", "fix it first; nothing was changed") from None
     if found is not None and not (isinstance(found, list) and all(isinstance(row, dict) for row in found)):
-        raise invalid(f"{path} is not a list of rows", "mend it first; nothing was changed")
+        raise invalid(f"{path} is not a list of rows", "fix it first; nothing was changed")
     return found or []
 
 

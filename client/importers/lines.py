@@ -35,7 +35,7 @@ class Torn(Error):
     """The file stops in the middle of a line or a frame."""
 
     def __init__(self, file: Path, line: int, compressed: bool) -> None:
-        message, hint = f"{file}, line {line}: it is cut short, or is not JSON", "mend or remove it"
+        message, hint = f"{file}, line {line}: it is cut short, or is not JSON", "fix or remove it"
         super().__init__(grpc.StatusCode.INVALID_ARGUMENT, "INVALID_FIELD", message, hint)
         self.line = line
         self.compressed = compressed
@@ -105,11 +105,11 @@ def _leniently(file: Path, number: int, line: str, compressed: bool) -> Any:
     """Half an emoji, as JavaScript escapes it, is replaced. Bytes that are not UTF-8 are refused."""
     try:
         value = json.loads(line.lstrip("\ufeff"))
-        mended = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+        repaired = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     except (ValueError, RecursionError):
         if not line.endswith("\n"):
             raise Torn(file, number, compressed) from None
         raise at_line(file, number, "it is not valid JSON", "put one whole object on each line") from None
     if _SURROGATE.search(line):
         raise at_line(file, number, "it is not UTF-8", "save the file as UTF-8")
-    return mended
+    return repaired

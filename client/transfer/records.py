@@ -83,7 +83,7 @@ class Loaded:
 
     @contextmanager
     def tolerating(self) -> Iterator[None]:
-        """Another tool's store is not the user's to mend, so what cannot be read there is skipped."""
+        """Another tool's store is not the user's to fix, so what cannot be read there is skipped."""
         try:
             yield
         except Error as error:
@@ -127,7 +127,7 @@ class _Values:
             return read(value)
         except (ValueError, OverflowError) as error:
             shown = f" {str(value)[:60]!r}" if isinstance(value, str | float | int) else ""
-            hint = "say which with --day-first or --month-first" if "day-first" in str(error) else "mend it"
+            hint = "say which with --day-first or --month-first" if "day-first" in str(error) else "fix it"
             raise invalid(f"{self.where}: {name}{shown} {error}", hint) from None
 
     def time(self, value: Any) -> datetime:

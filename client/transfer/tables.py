@@ -89,9 +89,9 @@ def json_values(name: str, text: str) -> Iterator[tuple[str, Any]]:
 def as_object(where: str, value: Any) -> dict[str, Any]:
     if isinstance(value, Exception):
         cause = getattr(value, "msg", "it is nested too deep, or has too long a number")
-        raise invalid(f"{where}: it is not valid JSON ({cause})", "mend or remove it")
+        raise invalid(f"{where}: it is not valid JSON ({cause})", "fix or remove it")
     if not isinstance(value, dict | str):
-        raise invalid(f"{where}: it is neither an object nor a text", "mend or remove it")
+        raise invalid(f"{where}: it is neither an object nor a text", "fix or remove it")
     return {"text": value} if isinstance(value, str) else value
 
 

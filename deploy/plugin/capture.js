@@ -183,7 +183,7 @@ export class Capture {
         if (!(error instanceof Failure && error.reason === "LAYER_DENIED")) throw error;
       });
     } catch (error) {
-      // These two will never succeed. The rest may, once someone mends the token or the server.
+      // These two will never succeed. The rest may, once someone fixes the token or the server.
       const erased = error instanceof Failure && error.reason === "SESSION_ERASED";
       if (!erased && !hasStatus(error, "INVALID_ARGUMENT")) throw error;
       warn(`a turn of ${mark.session} is not captured: ${describe(error)}`);

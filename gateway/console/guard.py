@@ -41,12 +41,12 @@ class Guard:
         host = request.headers.get("host", "").lower()
         match = re.fullmatch(web.HOST + "(:[0-9]{1,5})?", host)
         if not match or match[1] not in self._hosts:
-            mend = "Its operator can allow the name with --allow-host or --console-hosts."
-            return PlainTextResponse(f"This console does not answer for that host. {mend}", 421)
+            hint = "Its operator can allow the name with --allow-host or --console-hosts."
+            return PlainTextResponse(f"This console does not answer for that host. {hint}", 421)
         # Behind a TLS proxy the page is on https, though the request arrives in the clear.
         own = (f"https://{host}", f"{request.scope['scheme']}://{host}")
         origin = request.headers.get("origin", own[0] if request.method in ("GET", "HEAD") else "")
         if origin.lower() not in own:
-            mend = "A proxy in front must pass the Host and Origin headers on unchanged."
-            return PlainTextResponse(f"This request did not come from the console's own pages. {mend}", 403)
+            hint = "A proxy in front must pass the Host and Origin headers on unchanged."
+            return PlainTextResponse(f"This request did not come from the console's own pages. {hint}", 403)
         return None

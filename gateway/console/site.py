@@ -26,8 +26,8 @@ class Site:
         hosts_flag: str = "--allow-host",
     ) -> None:
         self._tls = _tls(cert, key)
-        mend = "give --tls-cert and --tls-key or, behind a TLS proxy, --insecure"
-        host, port = web.parse_address(address, insecure or bool(self._tls), mend)
+        hint = "give --tls-cert and --tls-key or, behind a TLS proxy, --insecure"
+        host, port = web.parse_address(address, insecure or bool(self._tls), hint)
         self.local = web.is_loopback(host)
         if not (self.local or hosts):
             what = "beyond loopback, the console must know the names that it is reached by"

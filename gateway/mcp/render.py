@@ -15,7 +15,7 @@ _ERROR_CHARACTERS = 1000
 # Controls, halves of characters, and the marks that reorder or hide text.
 _UNSEEN = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _FOR_A_PERSON = "no token allows this over MCP; the user can do it with the `sealmem` command"
-# The server's hints for these name a mend that a model does not have.
+# The server's hints for these name a fix that a model does not have.
 _HINTS = {
     "ADMIN_REQUIRED": _FOR_A_PERSON,
     "PROTECTED": _FOR_A_PERSON,

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...auth.decisions import Reach
+from ...auth.decisions import Caller
 from ...model.filter import Filter
 from ...model.memory import Memory, now
 from .partition import Partition
@@ -21,7 +21,7 @@ class Feed(Protocol):
     """A caller's view of the store. Revisions rise in commit order within a tenant."""
 
     tenant: str
-    reach: Reach
+    caller: Caller
     # Widest first.
     audiences: list[bytes]
 
@@ -72,13 +72,13 @@ class Indexes:
         self, feed: Feed, filter: Filter, listing: bool = False, model: bytes | None = None
     ) -> Iterator[list[Selection]]:
         """The caller's partitions, with every change that was committed before this call."""
-        revision = feed.reach.principal.revision
+        revision = feed.caller.principal.revision
         entries = [self._current(feed, audience, revision, model) for audience in feed.audiences]
         with ExitStack() as held:
             # Narrowest first, so that nobody waits for their own while holding what all share.
             for entry in reversed(entries):
                 held.enter_context(entry.lock)
-            yield [Selection(entry.part, feed.reach, filter, now(), listing) for entry in entries]
+            yield [Selection(entry.part, feed.caller, filter, now(), listing) for entry in entries]
 
     def drop(self, tenant: str, audiences: Iterable[bytes] | None = None) -> None:
         with self._lock:

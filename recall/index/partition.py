@@ -3,7 +3,7 @@
 Its unit is the passage; a memory is its first passage, its `head`. Two groupings keep hidden
 memories out of every statistic, since a caller may read all of a group or none of it:
 
-- a *shelf* is the memories of one sensitivity, layer and space;
+- a *category* is the memories of one sensitivity, layer and space;
 - a *thread* is the memories of one label. Turns have neighbours only within their thread.
 """
 
@@ -25,7 +25,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Vectors = NDArray[np.float32]
-Shelf = tuple[Sensitivity, str, str]
+Category = tuple[Sensitivity, str, str]
 K = TypeVar("K", bound=Hashable)
 
 NEVER = np.iinfo(np.int64).max
@@ -33,8 +33,8 @@ NEVER = np.iinfo(np.int64).max
 _ALWAYS: tuple[int, ...] = (-NEVER, NEVER, NEVER)
 # A posting is `passage << TF_BITS | term frequency`, as 8 bytes.
 TF_BITS = 10
-# Passage 0 stands for "none", and shelf 0 holds it and all that was removed. Nobody may read it.
-_NO_SHELF: Any = (0, "", "")
+# Passage 0 stands for "none", and category 0 holds it and all that was removed. Nobody may read it.
+_NO_CATEGORY: Any = (0, "", "")
 # The bits of `traits`.
 TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, RETOLD = (1 << bit for bit in range(6))
 _LABEL = attrgetter(*Label._fields)
@@ -76,7 +76,7 @@ class Partition:
     head: Ints
     length: Ints
     traits: Ints
-    shelf: Ints
+    category: Ints
     thread: Ints
     speaker: Ints
     occurred: Ints
@@ -93,12 +93,12 @@ class Partition:
         self.ids = [""]
         self.heads: dict[str, int] = {}
         self.postings: defaultdict[str, bytearray] = defaultdict(bytearray)
-        self.shelves: Codes[Shelf] = Codes()
+        self.categories: Codes[Category] = Codes()
         self.threads: Codes[Label] = Codes()
         self.speakers: Codes[tuple[str, str]] = Codes()
-        self.shelves[_NO_SHELF]
-        self.shelf_passages: Counter[int] = Counter()
-        self.shelf_length: Counter[int] = Counter()
+        self.categories[_NO_CATEGORY]
+        self.category_passages: Counter[int] = Counter()
+        self.category_length: Counter[int] = Counter()
         # The speakers whose author's name has this term.
         self.authors: dict[str, list[int]] = {}
         # One row for each passage. A row of zeros has no vector yet.
@@ -118,8 +118,8 @@ class Partition:
     def _name_columns(self) -> None:
         for name, row in zip(Partition.__annotations__, self._table, strict=True):
             setattr(self, name, row[: len(self.ids)])
-        # Threads that are not turns keep shelf 0 here: they form no session.
-        self.thread_shelf, self.thread_length = self._thread_table[:, : len(self.threads)]
+        # Threads that are not turns keep category 0 here: they form no session.
+        self.thread_category, self.thread_length = self._thread_table[:, : len(self.threads)]
 
     @property
     def split(self) -> bool:
@@ -148,8 +148,8 @@ class Partition:
         # Turns come in runs from one session, so a label is looked at once for each run.
         for fields, run in groupby(memories, _LABEL):
             label = Label(*fields)
-            thread, shelf, turn = self.threads[label], self.shelves[label[2:]], label.turn
-            heads = [self._append(memory, shelf, thread, turn, columns, terms) for memory in run]
+            thread, category, turn = self.threads[label], self.categories[label[2:]], label.turn
+            heads = [self._append(memory, category, thread, turn, columns, terms) for memory in run]
             if turn:
                 turns[thread] += heads
             if turn or (label.session and label.layer == SUMMARY_LAYER):
@@ -183,12 +183,12 @@ class Partition:
             self.vectors[passages] = vectors
 
     def remove(self, ids: Iterable[str]) -> None:
-        """Their postings stay, on a shelf that nobody reads, until the partition is loaded anew."""
+        """Their postings stay, in a category that nobody reads, until the partition is loaded anew."""
         for id in ids:
             if head := self.heads.pop(id, 0):
                 passages = self.passages(head)
                 self._count(passages, -1)
-                self.shelf[passages] = 0
+                self.category[passages] = 0
                 if self.vectors is not None:
                     self.vectors[passages] = 0
                 self.removed += passages.stop - head
@@ -206,7 +206,7 @@ class Partition:
     def _append(
         self,
         m: Memory,
-        shelf: int,
+        category: int,
         thread: int,
         turn: bool,
         columns: list[tuple[int, ...]],
@@ -222,7 +222,7 @@ class Partition:
                 default if at is None else at for at, default in zip(given, _ALWAYS, strict=True)
             )
         shared = (
-            shelf,
+            category,
             thread,
             self.speakers[m.author, m.role],
             m.occurred_at,
@@ -269,18 +269,18 @@ class Partition:
         self._posted += len(pairs)
 
     def _count(self, passages: slice, sign: int) -> None:
-        shelves, lengths = self.shelf[passages], self.length[passages]
+        categories, lengths = self.category[passages], self.length[passages]
         np.add.at(self.thread_length, self.thread[passages], sign * lengths)
-        for shelf, number in Counter(shelves.tolist()).items():
-            self.shelf_passages[shelf] += sign * number
-            self.shelf_length[shelf] += sign * int(lengths[shelves == shelf].sum())
+        for category, number in Counter(categories.tolist()).items():
+            self.category_passages[category] += sign * number
+            self.category_length[category] += sign * int(lengths[categories == category].sum())
 
     def _order(self, head: int) -> tuple[int, int]:
         return self.occurred.item(head), self.position.item(head)
 
     def _link(self, thread: int, heads: list[int]) -> None:
         turns = self._turns[thread]
-        self.thread_shelf[thread] = self.shelf[heads[0]]
+        self.thread_category[thread] = self.category[heads[0]]
         # Turns nearly always arrive in order, and then only the end of the chain changes.
         start = bisect_left(turns, min(map(self._order, heads)), key=self._order) if turns else 0
         tail = np.array(turns[start:] + heads)

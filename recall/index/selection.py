@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from ...auth.decisions import Reach
+from ...auth.decisions import Caller
 from ...model.filter import Filter
 from ...model.memory import Label
 from .partition import TF_BITS, Ints, Mask, Partition, tag_term
@@ -19,20 +19,22 @@ def _mask(keep: Callable[[Any], Any], values: Iterable[Any]) -> Mask:
 
 class Selection:
     def __init__(
-        self, part: Partition, reach: Reach, filter: Filter, now: int, listing: bool = False
+        self, part: Partition, caller: Caller, filter: Filter, now: int, listing: bool = False
     ) -> None:
         self.part = part
-        self._reach = reach
+        self._caller = caller
         self._filter = filter
         self._now = now if filter.as_of is None else filter.as_of
         self._listing = listing
-        shelves = part.shelves.values_by_code
-        readable = [reach.admits(*shelf) for shelf in shelves]
-        wanted = [may and self._wants_shelf(shelf) for may, shelf in zip(readable, shelves, strict=True)]
-        # By shelf. Statistics are taken over these, whatever the filter keeps.
+        categories = part.categories.values_by_code
+        readable = [caller.admits(*category) for category in categories]
+        wanted = [
+            may and self._wants_category(category) for may, category in zip(readable, categories, strict=True)
+        ]
+        # By category. Statistics are taken over these, whatever the filter keeps.
         self.readable: Mask = np.array(readable)
-        self.passages = sum(part.shelf_passages[code] for code, may in enumerate(readable) if may)
-        self.length = sum(part.shelf_length[code] for code, may in enumerate(readable) if may)
+        self.passages = sum(part.category_passages[code] for code, may in enumerate(readable) if may)
+        self.length = sum(part.category_length[code] for code, may in enumerate(readable) if may)
         self.whole = self.passages == len(part.ids) - 1
         self._wanted: Mask = np.array(wanted)
         self.keeps_all_readable = wanted == readable and not (part.timed or filter.by_memory or listing)
@@ -40,12 +42,12 @@ class Selection:
     def with_lapsed(self) -> "Selection":
         """The same, with expired and superseded memories kept."""
         filter = replace(self._filter, expired=True, superseded=True)
-        return Selection(self.part, self._reach, filter, self._now, self._listing)
+        return Selection(self.part, self._caller, filter, self._now, self._listing)
 
     def keeps(self, heads: Ints) -> Mask:
         """Which of these memories are readable and pass the filter, but for expiry."""
         part, wanted = self.part, self._filter
-        keep = self._wanted.take(part.shelf.take(heads))
+        keep = self._wanted.take(part.category.take(heads))
         if wanted.sessions or wanted.actors or self._limits_transcripts:
             keep &= _mask(self._wants_thread, part.threads.values_by_code)[part.thread[heads]]
         if wanted.not_turns_of:
@@ -83,7 +85,7 @@ class Selection:
         """Whether a readable memory is by someone of this name."""
         part = self.part
         return term in part.authors and bool(
-            self.readable[part.shelf[np.isin(part.speaker, part.authors[term])]].any()
+            self.readable[part.category[np.isin(part.speaker, part.authors[term])]].any()
         )
 
     def choose_all(self) -> tuple[Ints, int]:
@@ -92,23 +94,25 @@ class Selection:
 
     @property
     def _limits_transcripts(self) -> bool:
-        return self._listing and self._reach.principal.rights.sessions_read is not None
+        return self._listing and self._caller.principal.rights.sessions_read is not None
 
-    def _wants_shelf(self, shelf: tuple[Any, str, str]) -> bool:
+    def _wants_category(self, category: tuple[Any, str, str]) -> bool:
         wanted = self._filter
         conditions = (wanted.sensitivities, wanted.layers, wanted.spaces)
-        met = all(not allowed or value in allowed for value, allowed in zip(shelf, conditions, strict=True))
-        return met and shelf[1] not in wanted.not_layers
+        met = all(
+            not allowed or value in allowed for value, allowed in zip(category, conditions, strict=True)
+        )
+        return met and category[1] not in wanted.not_layers
 
     def _wants_thread(self, label: Label) -> bool:
-        wanted, reach = self._filter, self._reach
+        wanted, caller = self._filter, self._caller
         if wanted.actors and label.actor not in wanted.actors:
             return False
         if wanted.sessions and not (
-            label.session in wanted.sessions and reach.knows_sessions_of(label.actor)
+            label.session in wanted.sessions and caller.knows_sessions_of(label.actor)
         ):
             return False
-        return reach.lists(label) if self._listing or wanted.sessions else True
+        return caller.lists(label) if self._listing or wanted.sessions else True
 
     def _wants_speaker(self, speaker: tuple[str, str]) -> bool:
         author, role = speaker

@@ -31,7 +31,7 @@ class Matches:
         packed = np.frombuffer(b"".join(lists), np.int64)
         self.df = np.array([len(postings) // 8 for postings in lists], np.int64)
         if not selection.whole:
-            readable = selection.readable.take(part.shelf.take(packed >> TF_BITS)).nonzero()[0]
+            readable = selection.readable.take(part.category.take(packed >> TF_BITS)).nonzero()[0]
             packed = packed.take(readable)
             self.df = np.diff(readable.searchsorted(self.df.cumsum()), prepend=0)
         self.passage = packed >> TF_BITS
@@ -88,7 +88,7 @@ class Lexical:
     def session_scores(self) -> list[Floats]:
         """Of every thread of turns, taken as one document, in each partition."""
         lengths = [
-            m.part.thread_length * m.selection.readable.take(m.part.thread_shelf) for m in self.matches
+            m.part.thread_length * m.selection.readable.take(m.part.thread_category) for m in self.matches
         ]
         if not (sessions := sum(map(np.count_nonzero, lengths))):
             return [np.zeros(len(length)) for length in lengths]

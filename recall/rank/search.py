@@ -93,7 +93,7 @@ class _Source:
         self.best_closeness = 0.0
         if query.meaning and part.vectors is not None:
             self._close_by_passage = (
-                query.meaning.closeness(part.vectors, len(part.ids)) * selection.readable[part.shelf]
+                query.meaning.closeness(part.vectors, len(part.ids)) * selection.readable[part.category]
             )
             self._closeness = self._by_memory(self._close_by_passage)
             self.best_closeness = float(self._closeness.max())

@@ -13,7 +13,7 @@ from ...recall.rank.meaning import EmbedderError, Meaning, Model, Rejected
 from ...recall.text import analysis
 from ...storage.engine.database import chunks
 from ...storage.memories import vectors
-from ...storage.reader import View
+from ...storage.reader import Reader
 from ...storage.store import Store
 
 log = logging.getLogger("sealmem.embedding")
@@ -56,9 +56,9 @@ class Embedding:
         except EmbedderError:
             return None
 
-    def pending(self, view: View) -> int:
-        after = self._cursors.get(view.tenant, vectors.START)
-        return vectors.count_lacking(view, self._model_id or b"", after, self._highest)
+    def pending(self, reader: Reader) -> int:
+        after = self._cursors.get(reader.tenant, vectors.START)
+        return vectors.count_lacking(reader, self._model_id or b"", after, self._highest)
 
     def _identify(self, urgent: bool) -> bytes:
         if self._model_id is None:
@@ -95,18 +95,18 @@ class Embedding:
         return worked
 
     def _step(self, tenant: str, revision: int, model: bytes) -> bool:
-        reach, after = access.server_reach(tenant, self._highest), self._cursors.get(tenant, vectors.START)
+        caller, after = access.server_caller(tenant, self._highest), self._cursors.get(tenant, vectors.START)
         try:
-            view = self._store.view(reach)
+            reader = self._store.reader(caller)
         except Fault:
             # Its damaged key is already reported, and must not hold up the other tenants.
             return False
-        memories, cursor = vectors.lacking(view, model, after, BATCH)
+        memories, cursor = vectors.lacking(reader, model, after, BATCH)
         if cursor == after:
             self._idle_at[tenant], self._cursors[tenant] = revision, max(after, (revision + 1, ""))
             return False
         made = self._embed(memories)
-        with self._store.change(reach) as change:
+        with self._store.change(caller) as change:
             # What was changed or forgotten meanwhile gets no vector of its old text.
             current = change.get_many(memory.id for memory, _ in made)
             for memory, values in made:

@@ -18,7 +18,7 @@ from ...model.memory import MOOD_LAYER, TURN_LAYER, Compiled, Label, Memory, Own
 from ...model.principal import Principal
 from ...model.redaction import redact_turn
 from ...storage.memories import tombstones
-from ...storage.reader import View
+from ...storage.reader import Reader
 from ...storage.tenancy import sessions
 from .. import wire
 from ..call import Call
@@ -88,7 +88,7 @@ def _settle(session: _Session, call: Call) -> BackfillResponse:
     reply = BackfillResponse(session=who.session, digest=digest)
     if not session.last.apply:
         # A stream may outlast its token.
-        _sort(call.view(secret=True, who=store.refreshed(who)), session.turns, reply)
+        _sort(call.reader(secret=True, who=store.refreshed(who)), session.turns, reply)
         return reply
     if not hmac.compare_digest(session.last.digest.encode(), digest.encode()):
         raise Fault(
@@ -100,22 +100,22 @@ def _settle(session: _Session, call: Call) -> BackfillResponse:
     return reply
 
 
-def _sort(view: View, turns: list[Memory], reply: BackfillResponse) -> list[Memory]:
+def _sort(reader: Reader, turns: list[Memory], reply: BackfillResponse) -> list[Memory]:
     """The turns that are new. All are counted in `reply`."""
-    who, by_label = view.reach.principal, defaultdict[Label, list[str]](list)
+    who, by_label = reader.caller.principal, defaultdict[Label, list[str]](list)
     for turn in turns:
         by_label[turn.label].append(turn.key)
     for label in by_label:
         access.require_label(who, label)
-    if sessions.erased(view, Owner(who.actor, who.session)):
+    if sessions.erased(reader, Owner(who.actor, who.session)):
         reply.erased = True
         return []
     scopes = {label: _scope(label) for label in by_label}
     texts: dict[tuple[object, str], str] = {}
     forgotten: set[str] = set()
     for label, keys in by_label.items():
-        texts |= {(_scope(old.label), old.key): old.text for old in view.with_keys(label, keys)}
-        forgotten |= tombstones.forgotten_keys(view, label, keys) if label.turn else set()
+        texts |= {(_scope(old.label), old.key): old.text for old in reader.with_keys(label, keys)}
+        forgotten |= tombstones.forgotten_keys(reader, label, keys) if label.turn else set()
     new = []
     for turn, redacted in map(redact_turn, turns):
         name = (scopes[turn.label], turn.key)

@@ -39,11 +39,11 @@ def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
 
 
 def _owner(request: ForgetRequest, change: Change) -> Owner:
-    owner = Owner(request.actor or change.reach.principal.actor, request.session)
+    owner = Owner(request.actor or change.caller.principal.actor, request.session)
     limits.check_name("actor", owner.actor)
     if owner.session:
         limits.check_name("session", owner.session)
-    access.require_erase(change.reach, owner)
+    access.require_erase(change.caller, owner)
     return owner
 
 
@@ -57,7 +57,7 @@ def _forget_ids(request: ForgetRequest, change: Change) -> dict[str, Any]:
         if request.all_owners and change.forget_if_damaged(id):
             continue
         memory = change.get(id)
-        access.require_owner(change.reach.principal, memory)
+        access.require_owner(change.caller.principal, memory)
         if memory.protected and not request.override:
             what = f"the memory {id} is protected (pinned, persona, or importance of 0.7 or more)"
             raise Fault(Reason.PROTECTED, what, "pass override (--override) to forget it")

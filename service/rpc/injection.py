@@ -7,20 +7,20 @@ from ...auth import decisions as access
 from ...model import limits
 from ...model.injection import Injection
 from ...model.memory import Owner
-from ...storage.reader import View
+from ...storage.reader import Reader
 from ...storage.tenancy import sessions
 from .. import wire
 from ..call import Call
 
 
-def chosen(view: View) -> Injection:
+def chosen(reader: Reader) -> Injection:
     """That of the caller's own session. An unbound token gets everything."""
-    return sessions.injection(view, Owner(view.reach.principal.actor, view.reach.principal.session))
+    return sessions.injection(reader, Owner(reader.caller.principal.actor, reader.caller.principal.session))
 
 
 def get_injection(request: pb.GetInjectionRequest, call: Call) -> pb.GetInjectionResponse:
     return pb.GetInjectionResponse(
-        injection=_message(sessions.injection(call.view(), _owner(request.session, call)))
+        injection=_message(sessions.injection(call.reader(), _owner(request.session, call)))
     )
 
 

@@ -37,8 +37,8 @@ def update_space(request: pb.UpdateSpaceRequest, call: Call) -> pb.UpdateSpaceRe
 
 
 def list_spaces(request: pb.ListSpacesRequest, call: Call) -> pb.ListSpacesResponse:
-    view = call.view()
-    _, policy = policies.read(view.db, view.keyring, view.faults)
+    reader = call.reader()
+    _, policy = policies.read(reader.db, reader.keyring, reader.faults)
     page, token = Pages(request, call, default=100).cut(sorted(policy.members))
     return pb.ListSpacesResponse(
         spaces=[_space(name, policy.members[name]) for name in page], next_page_token=token

@@ -14,7 +14,7 @@ _MOST_DAYS = 36_500
 
 
 def effective(call: Call, actor: str = "") -> Preferences:
-    return preferences.read(call.view(), actor or call.who.actor).over(call.services.settings.preferences)
+    return preferences.read(call.reader(), actor or call.who.actor).over(call.services.settings.preferences)
 
 
 def zone(call: Call) -> tzinfo:
@@ -23,7 +23,7 @@ def zone(call: Call) -> tzinfo:
 
 def get_preferences(request: pb.GetPreferencesRequest, call: Call) -> pb.GetPreferencesResponse:
     return pb.GetPreferencesResponse(
-        preferences=_message(preferences.read(call.view(), call.who.actor)),
+        preferences=_message(preferences.read(call.reader(), call.who.actor)),
         effective=_message(effective(call)),
     )
 

@@ -14,7 +14,7 @@ from ...model.memory import DEFAULT_LAYER, DEFAULT_SPACE, QUIET_LAYERS, Label, M
 from ...model.principal import Principal
 from ...recall.index import listing
 from ...recall.text.excerpt import excerpt, matched
-from ...storage.reader import View
+from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
 from ..pages import Pages
@@ -37,11 +37,11 @@ def read(request: ReadRequest, call: Call) -> ReadResponse:
     # A condition that is dropped in silence would pass for one that was met.
     if stray := unusable.intersection(field.name for field, _ in request.ListFields()):
         raise invalid(f"{min(stray)} does not apply to {kind}", "leave it out")
-    view = call.view(request.all_owners, request.include_secret)
+    reader = call.reader(request.all_owners, request.include_secret)
     pages = Pages(request, call, default=10)
     if target in ("id", "key"):
-        return _get(request, view, pages)
-    return (_search if target else _list)(request, call, view, _filter(request, call.who), pages)
+        return _get(request, reader, pages)
+    return (_search if target else _list)(request, call, reader, _filter(request, call.who), pages)
 
 
 def _filter(request: ReadRequest, who: Principal) -> Filter:
@@ -68,10 +68,10 @@ def _moment(request: ReadRequest) -> int:
     return now() if (as_of := _as_of(request)) is None else as_of
 
 
-def _get(request: ReadRequest, view: View, pages: Pages) -> ReadResponse:
-    memory = _by_key(request.key, view) if request.HasField("key") else view.get(request.id)
+def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
+    memory = _by_key(request.key, reader) if request.HasField("key") else reader.get(request.id)
     as_of = _as_of(request)
-    versions = [memory, *view.history(memory)] if request.history or as_of is not None else [memory]
+    versions = [memory, *reader.history(memory)] if request.history or as_of is not None else [memory]
     if as_of is not None:
         versions = [one for one in versions if (one.updated_at or one.created_at) <= as_of]
         if not versions:
@@ -79,7 +79,7 @@ def _get(request: ReadRequest, view: View, pages: Pages) -> ReadResponse:
     versions = versions if request.history else versions[:1]
     versions = [version for version in versions if not pages.cursor or version.version < pages.offset]
     reply, room, at = ReadResponse(), searching.Room(), _moment(request)
-    for version in view.outward(versions[: pages.size]):
+    for version in reader.outward(versions[: pages.size]):
         if not room.take(version):
             break
         wire.set_memory(reply.hits.add().memory, version, at)
@@ -88,23 +88,23 @@ def _get(request: ReadRequest, view: View, pages: Pages) -> ReadResponse:
     return reply
 
 
-def _by_key(ref: KeyRef, view: View) -> Memory:
+def _by_key(ref: KeyRef, reader: Reader) -> Memory:
     limits.check_text("key", ref.key, limits.KEY_BYTES)
-    who, level = view.reach.principal, wire.sensitivity(ref.sensitivity or Sensitivity.PERSONAL)
+    who, level = reader.caller.principal, wire.sensitivity(ref.sensitivity or Sensitivity.PERSONAL)
     label = Label(who.actor, who.session, level, ref.layer or DEFAULT_LAYER, ref.space or DEFAULT_SPACE)
-    if (memory := view.by_key(label, ref.key)) is None:
+    if (memory := reader.by_key(label, ref.key)) is None:
         raise not_found(ref.key)
     return memory
 
 
-def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages: Pages) -> ReadResponse:
+def _search(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pages: Pages) -> ReadResponse:
     limits.check_text("query", request.query, limits.QUERY_BYTES)
     if math.isnan(request.min_score):
         raise invalid("min_score is not a number", "give a number, or 0 for none")
     zone, end = wire.zone(request.time_zone), pages.offset + pages.size
-    with searching.run(call, view, request.query, filter, zone, end + 1, request.explain) as result:
+    with searching.run(call, reader, request.query, filter, zone, end + 1, request.explain) as result:
         found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
-        memories = searching.fetch(view, [one.id for one in found[pages.offset : end]])
+        memories = searching.fetch(reader, [one.id for one in found[pages.offset : end]])
         reply, room, at = (
             ReadResponse(expired=result.expired, semantic=result.semantic),
             searching.Room(),
@@ -123,10 +123,10 @@ def _search(request: ReadRequest, call: Call, view: View, filter: Filter, pages:
     return reply
 
 
-def _list(request: ReadRequest, call: Call, view: View, filter: Filter, pages: Pages) -> ReadResponse:
-    with call.services.indexes.select(view, filter, listing=True) as selections:
+def _list(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pages: Pages) -> ReadResponse:
+    with call.services.indexes.select(reader, filter, listing=True) as selections:
         entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
-    memories = searching.fetch(view, [id for _, id in entries[: pages.size]])
+    memories = searching.fetch(reader, [id for _, id in entries[: pages.size]])
     reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), _moment(request)
     for number, (_, id) in enumerate(entries):
         memory = memories.get(id)

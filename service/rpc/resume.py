@@ -12,7 +12,7 @@ from ...model.memory import STANDING_LAYERS, TURN_LAYER, Memory, now
 from ...recall.index import listing
 from ...recall.rank import packing
 from ...storage.engine.database import chunks
-from ...storage.reader import View
+from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
 from . import injection
@@ -23,7 +23,7 @@ _MOST_TRIED = 5000
 
 
 def resume(request: ResumeRequest, call: Call) -> ResumeResponse:
-    zone, in_spaces, view = wire.zone(request.time_zone), spaces(call.who, request.space), call.view()
+    zone, in_spaces, reader = wire.zone(request.time_zone), spaces(call.who, request.space), call.reader()
     budget = wire.budget("budget_bytes", request.budget_bytes, 8192)
     recent_budget = wire.budget("recent_budget_bytes", request.recent_budget_bytes, 4096)
     notes, turns = (
@@ -31,19 +31,19 @@ def resume(request: ResumeRequest, call: Call) -> ResumeResponse:
         packing.Block(packing.RECENT, recent_budget, zone),
     )
     reply, room, at = ResumeResponse(), searching.Room(budget + recent_budget), now()
-    choice = injection.chosen(view)
+    choice = injection.chosen(reader)
     for layer in filter(choice.has, _layers(request)):
         wanted = Filter(layers=frozenset({layer}), spaces=in_spaces, not_yet_effective=False)
-        with call.services.indexes.select(view, wanted, listing=True) as selections:
+        with call.services.indexes.select(reader, wanted, listing=True) as selections:
             ids = listing.most_important(selections)
         before = len(reply.memories)
-        for memory in _while_room(view, ids, notes):
+        for memory in _while_room(reader, ids, notes):
             if len(memory.text) < notes.room and room.take(memory) and notes.add(memory, memory.text):
                 wire.set_memory(reply.memories.add(), memory, at)
         _note_omitted(reply, layer, len(ids) - (len(reply.memories) - before))
-    ids = _recent(request, call, view, in_spaces) if choice.recent and choice.has(TURN_LAYER) else []
+    ids = _recent(request, call, reader, in_spaces) if choice.recent and choice.has(TURN_LAYER) else []
     window = []
-    for memory in _while_room(view, ids, turns):
+    for memory in _while_room(reader, ids, turns):
         # The window has no gaps: it ends at the first turn that does not fit.
         if not (room.take(memory) and turns.add(memory, memory.text)):
             break
@@ -68,7 +68,7 @@ def _layers(request: ResumeRequest) -> list[str]:
     return layers
 
 
-def _recent(request: ResumeRequest, call: Call, view: View, in_spaces: frozenset[str]) -> list[str]:
+def _recent(request: ResumeRequest, call: Call, reader: Reader, in_spaces: frozenset[str]) -> list[str]:
     count = (
         wire.bounded("recent_turns", request.recent_turns, 0, 0, limits.PAGE)
         if request.HasField("recent_turns")
@@ -86,15 +86,15 @@ def _recent(request: ResumeRequest, call: Call, view: View, in_spaces: frozenset
         actors=frozenset({call.who.actor}),
         not_yet_effective=False,
     )
-    with call.services.indexes.select(view, filter, listing=True) as selections:
+    with call.services.indexes.select(reader, filter, listing=True) as selections:
         return [id for _, id in listing.newest(selections, count).entries]
 
 
-def _while_room(view: View, ids: list[str], block: packing.Block) -> Iterator[Memory]:
+def _while_room(reader: Reader, ids: list[str], block: packing.Block) -> Iterator[Memory]:
     for part in chunks(ids[:_MOST_TRIED], 50):
         if block.room < _SMALLEST_ENTRY:
             return
-        memories = searching.fetch(view, list(part))
+        memories = searching.fetch(reader, list(part))
         yield from (memories[id] for id in part if id in memories)
 
 

@@ -12,7 +12,7 @@ from ...recall.index import listing
 from ...recall.rank import gate, packing, verdicts
 from ...recall.rank.search import Found
 from ...recall.text.excerpt import excerpt
-from ...storage.reader import View
+from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
 from . import injection
@@ -35,24 +35,24 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     limits.check_text("prompt", request.prompt, limits.QUERY_BYTES)
     limit = wire.bounded("limit", request.limit, 8, 1, limits.PAGE)
     budget, zone = wire.budget("budget_bytes", request.budget_bytes, 4096), wire.zone(request.time_zone)
-    view = call.view()
-    choice = injection.chosen(view)
+    reader = call.reader()
+    choice = injection.chosen(reader)
     filter = _filter(request, call.who, choice.layers or frozenset())
     if not choice.route or choice.layers == frozenset():
         return pb.RouteResponse(gate_reason="session_choice")
     reply = _gate(request, call)
     if request.include_mood and choice.has(MOOD_LAYER):
         reply.mood_id, reply.context = _mood(
-            call, view, filter, packing.Block(packing.MOOD, budget // 2, zone)
+            call, reader, filter, packing.Block(packing.MOOD, budget // 2, zone)
         )
         budget -= len(reply.context.encode())
     if not reply.needed:
         return reply
     count = max(2 * limit, _FEWEST_CANDIDATES)
     with searching.run(
-        call, view, request.prompt, filter, zone, count, request.explain, judge=True
+        call, reader, request.prompt, filter, zone, count, request.explain, judge=True
     ) as result:
-        memories = searching.fetch(view, [one.id for one in result.found])
+        memories = searching.fetch(reader, [one.id for one in result.found])
         packer = _Packer(
             reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
         )
@@ -79,12 +79,12 @@ def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) ->
     )
 
 
-def _mood(call: Call, view: View, routed: Filter, block: packing.Block) -> tuple[str, str]:
+def _mood(call: Call, reader: Reader, routed: Filter, block: packing.Block) -> tuple[str, str]:
     """The id of the caller's latest mood, and the block that carries it."""
     own = Filter(layers=frozenset({MOOD_LAYER}), spaces=routed.spaces, actors=frozenset({call.who.actor}))
-    with call.services.indexes.select(view, own) as selections:
+    with call.services.indexes.select(reader, own) as selections:
         ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
-    for mood in view.get_many(ids).values():
+    for mood in reader.get_many(ids).values():
         if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in _EXCERPTS):
             return mood.id, block.text()
     return "", ""

@@ -44,7 +44,7 @@ def _terms(request: Any) -> Terms:
 def _keep(call: Call, mint: Callable[..., Grant], *terms: Any) -> pb.Grant:
     with call.change() as change:
         # From the parent as it stands in this transaction, in case its expiry has just changed.
-        grant = mint(change.reach.principal, *terms)
+        grant = mint(change.caller.principal, *terms)
         who = grant.principal
         if who.session:
             sessions.register(change, Owner(who.actor, who.session))
@@ -78,7 +78,7 @@ def expire_token(request: pb.ExpireTokenRequest, call: Call) -> pb.ExpireTokenRe
 def rotate_token(request: pb.RotateTokenRequest, call: Call) -> pb.RotateTokenResponse:
     with call.change() as change:
         grant = call.services.store.tokens.rotate(
-            change.db, change.reach.principal, request.token_id or call.who.id
+            change.db, change.caller.principal, request.token_id or call.who.id
         )
         change.note(Action.ROTATE, grant.principal.actor, [grant.principal.id])
     return pb.RotateTokenResponse(grant=wire.grant(grant))
@@ -95,26 +95,26 @@ def list_tokens(request: pb.ListTokensRequest, call: Call) -> pb.ListTokensRespo
 def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSessionsResponse:
     if request.all_owners:
         access.require(call.who, Op.AUDIT)
-    who, view, pages = call.who, call.view(request.all_owners), Pages(request, call, default=100)
+    who, reader, pages = call.who, call.reader(request.all_owners), Pages(request, call, default=100)
     counts: Counter[Owner] = Counter()
     latest: dict[Owner, int] = {}
-    with call.services.indexes.select(view, Filter(expired=True, superseded=True)) as selections:
+    with call.services.indexes.select(reader, Filter(expired=True, superseded=True)) as selections:
         for label, count, at in listing.tally(selections):
             owner = Owner(label.actor, label.session)
             if (
                 owner.session not in ("", NO_SESSION)
-                and view.reach.knows_sessions_of(owner.actor)
-                and view.reach.sees_session(*owner)
+                and reader.caller.knows_sessions_of(owner.actor)
+                and reader.caller.sees_session(*owner)
             ):
                 counts[owner] += count
                 latest[owner] = max(at, latest.get(owner, at))
     # One that holds only private memories is the caller's to see as well, if they could open it.
-    for name, at in sessions.opened(view, who.actor).items():
+    for name, at in sessions.opened(reader, who.actor).items():
         if access.may_enter(who, name):
             latest.setdefault(Owner(who.actor, name), at)
     page, token = pages.cut(sorted(latest, key=lambda owner: (-latest[owner], owner)))
     reply = pb.ListSessionsResponse(next_page_token=token)
-    private = sessions.with_private(call.view(secret=True), who.actor)
+    private = sessions.with_private(call.reader(secret=True), who.actor)
     for owner in page:
         out = reply.sessions.add(actor=owner.actor, session=owner.session, memories=counts[owner])
         mine = owner.actor == who.actor and owner.session in private

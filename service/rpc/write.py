@@ -66,7 +66,7 @@ def new_memory(who: Principal, fields: dict[str, Any], at: int) -> Memory:
 
 
 def _create(change: Change, item: WriteItem) -> Written:
-    who, fields = change.reach.principal, wire.draft(item.memory)
+    who, fields = change.caller.principal, wire.draft(item.memory)
     if item.HasField("update_mask") or (item.version and not item.memory.key):
         raise invalid(
             "update_mask needs an id, and version needs an id or a key", "name the memory to change"
@@ -79,9 +79,9 @@ def _create(change: Change, item: WriteItem) -> Written:
 
 
 def _store(change: Change, item: WriteItem, new: Memory, replaced: Memory | None) -> Written:
-    who = change.reach.principal
+    who = change.caller.principal
     carried = wire.carried(item.carried, who.session, new.created_at) if item.HasField("carried") else None
-    access.require_new(change.reach, new.label)
+    access.require_new(change.caller, new.label)
     _check_sources(change, new.sources)
     old = change.by_key(new.label, new.key) if new.key else None
     _check_version(old, item.version)
@@ -118,7 +118,7 @@ def _upsert(change: Change, old: Memory, new: Memory, dated: bool) -> Written:
 
 
 def _update(change: Change, item: WriteItem) -> Written:
-    who, old = change.reach.principal, change.get(item.id)
+    who, old = change.caller.principal, change.get(item.id)
     access.require_owner(who, old)
     _check_version(old, item.version)
     edits = _edits(item, old)
@@ -135,7 +135,7 @@ def _update(change: Change, item: WriteItem) -> Written:
     new, redacted = redact_turn(new)
     access.require_label(who, old.label)
     access.require_label(who, new.label)
-    access.require_within_reach(change.reach, new.label)
+    access.require_within_reach(change.caller, new.label)
     _check_sources(change, edits.get("sources", ()))
     if new.key and (other := change.by_key(new.label, new.key)) and other.id != new.id:
         what = f"the memory {other.id} already has this key in that layer, space and sensitivity"
@@ -164,8 +164,8 @@ def _edits(item: WriteItem, old: Memory) -> dict[str, Any]:
 def _predecessor(change: Change, fields: dict[str, Any]) -> Memory:
     """The memory to supersede. Its scope is filled into `fields`."""
     old = change.get(fields["supersedes"])
-    access.require_supersede(change.reach.principal, old)
-    if old.layer == TURN_LAYER or not (old.label.shared or old.actor == change.reach.principal.actor):
+    access.require_supersede(change.caller.principal, old)
+    if old.layer == TURN_LAYER or not (old.label.shared or old.actor == change.caller.principal.actor):
         raise invalid("turns and other people's unshared memories are not superseded", "update or forget it")
     for name in _SCOPE:
         if fields.setdefault(name, getattr(old, name)) != getattr(old, name):
@@ -203,7 +203,7 @@ def _check_version(stored: Memory | None, expected: int) -> None:
 
 def _replay(change: Change, id: str, created: bool, deduped: bool, redacted: int) -> Written:
     memory = change.get(id)
-    access.require_label(change.reach.principal, memory.label)
+    access.require_label(change.caller.principal, memory.label)
     return Written(memory, created, deduped, redacted)
 
 
@@ -219,6 +219,6 @@ def _reply(results: list[Written], change: Change, replayed: bool) -> WriteRespo
         ).memory
         wire.set_memory(out, memory, at)
         room -= out.ByteSize()
-        if room < 0 or not access.may_echo(change.reach.principal, memory.label):
+        if room < 0 or not access.may_echo(change.caller.principal, memory.label):
             wire.abridge(out)
     return reply

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...model.memory import STANDING_LAYERS, TURN_LAYER, Memory
 from ...model.plan import Edit, Step
 from .running import Outcome
-from .scope import Scope, Standpoint
+from .scope import Scope, SessionScope
 
 LARGEST_OFFSET = 0.15
 FEWEST_SAMPLES = 5
@@ -39,7 +39,7 @@ def measure(scope: Scope) -> Calibration:
 
 def plan(scope: Scope, outcome: Outcome, measured: Calibration) -> Iterator[Step]:
     """The offset is added to what the writer stated, so running it again moves nothing further."""
-    for where in scope.standpoints:
+    for where in scope.sessions:
         for memory, stated in _stating(scope, where):
             outcome.examined += 1
             shifted = round(max(0, min(stated + measured.offset, 1)), 4) if measured.offset else stated
@@ -48,7 +48,7 @@ def plan(scope: Scope, outcome: Outcome, measured: Calibration) -> Iterator[Step
                 yield Step(where.session, [Edit(memory, after)])
 
 
-def _stating(scope: Scope, where: Standpoint, **conditions: bool) -> Iterator[tuple[Memory, float]]:
+def _stating(scope: Scope, where: SessionScope, **conditions: bool) -> Iterator[tuple[Memory, float]]:
     for memory in scope.read(where.session, scope.ids(where, not_layers=_LEFT_ALONE, **conditions)):
         stated = memory.confidence if memory.stated_confidence is None else memory.stated_confidence
         if stated is not None:

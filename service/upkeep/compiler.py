@@ -86,9 +86,9 @@ class Compiler:
 
     def _step(self, thread: Thread) -> Step | None:
         scope, label, start = self._scope, thread.label, thread.reached
-        view = scope.view(label.session)
-        key = compiled.summary_key(view, label)
-        old = view.by_key(label.compiled(SUMMARY_LAYER), key)
+        reader = scope.reader(label.session)
+        key = compiled.summary_key(reader, label)
+        old = reader.by_key(label.compiled(SUMMARY_LAYER), key)
         # A turn may have been hidden since the index found it.
         turns = [
             replace(turn, text=reading.ends(turn.text))

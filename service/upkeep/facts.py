@@ -25,7 +25,7 @@ from ...storage.writer import new_id
 from .. import searching
 from . import reading
 from .reading import Fact, Reading
-from .scope import Scope, Standpoint
+from .scope import Scope, SessionScope
 
 _RELATED, _LATEST = 25, 15
 _TAGS, _TAG_CHARACTERS = 5, 40
@@ -43,7 +43,7 @@ class Facts:
     def __init__(self, scope: Scope, thread: Label, planned: dict[str, Memory]) -> None:
         self._scope = scope
         self._label = thread.compiled(FACT_LAYER)
-        self._view = scope.view(thread.session if thread.session_bound else None)
+        self._reader = scope.reader(thread.session if thread.session_bound else None)
         self._planned = planned
         self.edits: dict[str, Edit] = {}
         # The versions of the facts that made a new one needless.
@@ -51,15 +51,15 @@ class Facts:
 
     def known(self, turns: Sequence[Memory]) -> list[Memory]:
         """Those that the turns may contradict. A private turn must not retire a wider fact."""
-        shelf: Any = {
+        category: Any = {
             "layers": frozenset({FACT_LAYER}),
             "sensitivities": frozenset({self._label.sensitivity}),
         }
-        where = Standpoint(self._view.reach.principal.session)
-        with self._scope.select(where, spaces=frozenset({self._label.space}), **shelf) as selections:
+        where = SessionScope(self._reader.caller.principal.session)
+        with self._scope.select(where, spaces=frozenset({self._label.space}), **category) as selections:
             latest = [id for _, id in listing.newest(selections, _LATEST).entries]
         said = " ".join(turn.text for turn in turns)
-        ids = [*self._search(said, _RELATED, **shelf), *latest]
+        ids = [*self._search(said, _RELATED, **category), *latest]
         found = [m for m in self._holding(ids, FACT_LAYER) if m.sensitivity == self._label.sensitivity]
         short = [m for m in found if len(m.text) <= reading.FACT_CHARACTERS]
         return short[: _RELATED + _LATEST] + short[_RELATED + _LATEST :][-2 * _RELATED :]
@@ -114,16 +114,16 @@ class Facts:
                 if old.id not in self.edits:
                     self.repeated[old.id] = old.version
                 return False
-        return not tombstones.forgotten(self._view, new)
+        return not tombstones.forgotten(self._reader, new)
 
     def _search(self, text: str, count: int, **conditions: Any) -> list[str]:
         filter = self._scope.filter(spaces=frozenset({self._label.space}), **conditions)
-        with searching.run(self._scope.call, self._view, text, filter, UTC, count, explain=False) as result:
+        with searching.run(self._scope.call, self._reader, text, filter, UTC, count, explain=False) as result:
             return [one.id for one in result.found]
 
     def _holding(self, ids: list[str], *layers: str) -> list[Memory]:
         """These and then the run's own, as they will be, if they are in the thread's reach and still hold."""
-        stored, label = self._view.get_many(ids), self._label
+        stored, label = self._reader.get_many(ids), self._label
         merged = {id: stored[id] for id in ids if id in stored} | self._planned
         return [
             m
@@ -131,7 +131,7 @@ class Facts:
             if (m.actor, m.space, m.superseded_at) == (label.actor, label.space, None)
             and m.layer in layers
             and m.sensitivity <= label.sensitivity
-            and self._view.reach.reads(m.label)
+            and self._reader.caller.reads(m.label)
         ]
 
     def _put(self, before: Memory | None, after: Memory) -> None:

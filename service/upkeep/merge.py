@@ -16,7 +16,7 @@ _LEFT_ALONE = frozenset({TURN_LAYER, SUMMARY_LAYER, MOOD_LAYER, *STANDING_LAYERS
 
 
 def plan(scope: Scope, outcome: Outcome, only: Collection[str] = ()) -> Iterator[Step]:
-    for where in scope.standpoints:
+    for where in scope.sessions:
         finder = duplicates.Finder()
         # By age, so that of two that are as long the older stays.
         for memory in scope.read(where.session, sorted(scope.ids(where, not_layers=_LEFT_ALONE))):

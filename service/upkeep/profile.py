@@ -60,8 +60,8 @@ class _Profile:
         self._zone = zone
         self._label = Label(who.actor, who.session, Sensitivity.PERSONAL, PROFILE_LAYER, space)
         self._day, self._week = day_start(today, zone), day_start(today - timedelta(days=6), zone)
-        view = scope.view()
-        self._old = {key: view.by_key(self._label, key) for key in PROFILE_SECTIONS}
+        reader = scope.reader()
+        self._old = {key: reader.by_key(self._label, key) for key in PROFILE_SECTIONS}
         stored = {m.id: m for m in scope.read(who.session, self._candidates())}
         settled = {
             line.source

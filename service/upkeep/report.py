@@ -30,7 +30,7 @@ def reply(scope: Scope, outcome: Outcome, applied: bool, plan: str = "") -> pb.M
         if not room.take(edit.memory):
             break
         change = out.changes.add(effect=_effect(edit), cluster=edit.cluster)
-        wire.set_memory(change.memory, scope.view(session).outward([edit.memory])[0], now())
+        wire.set_memory(change.memory, scope.reader(session).outward([edit.memory])[0], now())
         if not access.may_echo(scope.call.who, edit.memory.label):
             wire.abridge(change.memory)
     return out

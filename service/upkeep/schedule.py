@@ -64,7 +64,7 @@ class Schedule:
     def _try(self, tenant: str, actor: str, watch: _Watch) -> None:
         """One actor's trouble must not hold up the others."""
         try:
-            who = self._services.store.present(access.steward(tenant, actor))
+            who = self._services.store.present(access.upkeep_principal(tenant, actor))
             well = self._tend(Call(self._services, who, Op.MAINTAIN), watch)
         except Exception as error:
             log.error("upkeep failed: %s", error if isinstance(error, Fault) else type(error).__name__)

@@ -14,7 +14,7 @@ from ...model.principal import Principal
 from ...recall.index import listing
 from ...recall.index.selection import Selection
 from ...storage.engine.database import chunks
-from ...storage.reader import View
+from ...storage.reader import Reader
 from ...storage.tenancy import sessions
 from ...storage.writer import Change
 from ..call import Call
@@ -22,7 +22,7 @@ from ..call import Call
 _SESSION_BOUND = frozenset({Sensitivity.PRIVATE, Sensitivity.SECRET})
 
 
-class Standpoint(NamedTuple):
+class SessionScope(NamedTuple):
     """A session that upkeep acts from. Every one but the caller's own adds only its private memories."""
 
     session: str
@@ -34,24 +34,24 @@ class Scope:
         self.call = call
         self.all_owners = all_owners
         self.all_sessions = all_sessions and not all_owners
-        self.own = Standpoint(call.who.session)
+        self.own = SessionScope(call.who.session)
         # The moment that the run is planned for.
         self.at = now()
 
     @cached_property
-    def standpoints(self) -> list[Standpoint]:
+    def sessions(self) -> list[SessionScope]:
         return self.among(
-            sessions.with_private(self.view(), self.call.who.actor) if self.all_sessions else ()
+            sessions.with_private(self.reader(), self.call.who.actor) if self.all_sessions else ()
         )
 
-    def among(self, names: Iterable[str]) -> list[Standpoint]:
+    def among(self, names: Iterable[str]) -> list[SessionScope]:
         """The caller's own, and one for each of these sessions that the run covers."""
         who = self.call.who
         others = {name for name in names if self.all_sessions and access.may_enter(who, name)} - {who.session}
-        return [self.own, *(Standpoint(name, private_only=True) for name in sorted(others))]
+        return [self.own, *(SessionScope(name, private_only=True) for name in sorted(others))]
 
-    def view(self, session: str | None = None) -> View:
-        return self.call.view(self.all_owners, secret=True, who=self._within(session))
+    def reader(self, session: str | None = None) -> Reader:
+        return self.call.reader(self.all_owners, secret=True, who=self._within(session))
 
     def change(self, session: str) -> AbstractContextManager[Change]:
         return self.call.change(self.all_owners, self._within(session))
@@ -66,27 +66,27 @@ class Scope:
         return Filter(**{"actors": frozenset(() if self.all_owners else {self.call.who.actor}), **conditions})
 
     def select(
-        self, where: Standpoint, shown: bool = True, **conditions: Any
+        self, where: SessionScope, shown: bool = True, **conditions: Any
     ) -> AbstractContextManager[list[Selection]]:
         """Turns that are `shown`, and not only counted, are subject to `sessions_read`."""
         filter = self.filter(where.private_only, **conditions)
-        return self.call.services.indexes.select(self.view(where.session), filter, listing=shown)
+        return self.call.services.indexes.select(self.reader(where.session), filter, listing=shown)
 
     def tally(self, **conditions: Any) -> Iterator[tuple[Label, int, int]]:
-        for where in self.standpoints:
+        for where in self.sessions:
             with self.select(where, **conditions) as selections:
                 counted = list(listing.tally(selections))
             yield from counted
 
-    def ids(self, where: Standpoint, **conditions: Any) -> list[str]:
+    def ids(self, where: SessionScope, **conditions: Any) -> list[str]:
         with self.select(where, **conditions) as selections:
             return listing.ids(selections)
 
     def read(self, session: str, ids: list[str]) -> Iterator[Memory]:
         """In the order of `ids`, and a few at a time, since each may be large."""
-        view = self.view(session)
+        reader = self.reader(session)
         for part in chunks(ids, 100):
-            found = view.get_many(part)
+            found = reader.get_many(part)
             yield from (found[id] for id in part if id in found)
 
     def _within(self, session: str | None) -> Principal:

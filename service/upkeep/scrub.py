@@ -18,7 +18,7 @@ def plan(scope: Scope, outcome: Outcome, only: Collection[str] = ()) -> Iterator
     actors = {label.actor for label, _, _ in counted if label.layer == TURN_LAYER}
     days = {actor: preferences.effective(scope.call, actor).turn_days for actor in actors}
     cutoffs = {actor: scope.at - count * DAY for actor, count in days.items() if count}
-    for where in scope.standpoints:
+    for where in scope.sessions:
         with scope.select(where, expired=True, superseded=True) as selections:
             ids = set(listing.expired(selections, scope.at))
         for cutoff in set(cutoffs.values()):

@@ -46,21 +46,21 @@ def flush(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
 
 
 def verify(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
-    examined, failed = verifying.verify(scope.view())
+    examined, failed = verifying.verify(scope.reader())
     return pb.MaintainResponse(examined=examined, affected=len(failed), ids=failed[: limits.BATCH])
 
 
 def reindex(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     if request.apply:
-        view = scope.view()
-        scope.call.services.indexes.drop(view.tenant, None if scope.all_owners else view.audiences)
+        reader = scope.reader()
+        scope.call.services.indexes.drop(reader.tenant, None if scope.all_owners else reader.audiences)
     count = sum(count for _, count, _ in scope.tally(**_COUNTED))
     return pb.MaintainResponse(examined=count, affected=count, applied=request.apply)
 
 
 def _unembedded(scope: Scope) -> int:
     embedding = scope.call.services.embedding
-    return embedding.pending(scope.view()) if embedding else 0
+    return embedding.pending(scope.reader()) if embedding else 0
 
 
 def _days(scope: Scope) -> dict[str, int]:
@@ -71,7 +71,7 @@ def _days(scope: Scope) -> dict[str, int]:
     last = local_day(max(past), zone)
     days = [last - timedelta(days=back) for back in range(min(_DAYS, last.toordinal() - 1) - 1, -2, -1)]
     edges, counts = [day_start(day, zone) for day in days], []
-    for where in scope.standpoints:
+    for where in scope.sessions:
         with scope.select(where, **_COUNTED) as selections:
             counts.append(listing.by_day(selections, edges))
     totals = map(sum, zip(*counts, strict=True))

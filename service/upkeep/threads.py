@@ -29,14 +29,14 @@ def pending(scope: Scope) -> list[Thread]:
     who, services = scope.call.who, scope.call.services
     highest = Sensitivity.PRIVATE if services.settings.send_private else Sensitivity.PERSONAL
     threads = []
-    for where in scope.standpoints:
+    for where in scope.sessions:
         with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
             counted = {
                 label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
                 for label, count, latest in listing.tally(selections)
                 if label.turn and access.may_enter(who, label.session)
             }
-        reached = progress.read(scope.view(where.session), counted)
+        reached = progress.read(scope.reader(where.session), counted)
         starts = {label: min(at) if counted[label][-1] else at.summarized for label, at in reached.items()}
         with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
             waiting = listing.beyond(selections, starts)

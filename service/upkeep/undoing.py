@@ -13,13 +13,13 @@ from .scope import Scope
 
 def runs(scope: Scope) -> dict[Run, Counter[Label]]:
     """Newest first, each with what it changed of the memories that the scope covers."""
-    found = undo.runs(scope.view())
+    found = undo.runs(scope.reader())
     entered = scope.among(label.session for labels in found.values() for label in labels)
-    reaches = {where.session: scope.view(where.session).reach for where in entered}
-    own = reaches[scope.own.session]
+    callers = {where.session: scope.reader(where.session).caller for where in entered}
+    own = callers[scope.own.session]
     covered = {
         run: Counter(
-            {label: n for label, n in labels.items() if reaches.get(label.session, own).lists(label)}
+            {label: n for label, n in labels.items() if callers.get(label.session, own).lists(label)}
         )
         for run, labels in sorted(found.items(), reverse=True)
     }
@@ -38,13 +38,13 @@ def choose(known: dict[Run, Counter[Label]], id: str) -> Run | None:
 def take_back(scope: Scope, run: Run, labels: Counter[Label], apply: bool) -> Outcome:
     outcome, removed = Outcome(), set[str]()
     for where in scope.among(label.session for label in labels if label.session_bound):
-        view = scope.view(where.session)
-        for part in chunks(undo.reversals(view, run, where.private_only), EDITS_AT_ONCE):
+        reader = scope.reader(where.session)
+        for part in chunks(undo.reversals(reader, run, where.private_only), EDITS_AT_ONCE):
             if apply:
                 with scope.change(where.session) as change:
                     done = undo.apply(change, run, part, removed)
             else:
-                done = undo.possible(view, part, removed)
+                done = undo.possible(reader, part, removed)
             outcome.add(where.session, done)
             outcome.examined += len(part)
             outcome.skipped += len(part) - len(done)

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...auth.decisions import Reach
+from ...auth.decisions import Caller
 from ...model.memory import Memory, Owner, now
 from ..crypto.sealing import Key
 from ..engine.database import Transaction, chunks, marks
-from ..reader import View
+from ..reader import Reader
 from ..tenancy import sessions
-from ..tenancy.transaction import Ledger
+from ..tenancy.transaction import TenantTransaction
 from . import columns as rows
 from . import journal
 from .columns import COLUMNS
@@ -20,20 +20,20 @@ from .journal import Journal
 _INSERT = f"INSERT INTO memories ({COLUMNS}, revision) VALUES ({marks(range(rows.SEALED + 2))})"
 
 
-class Tables(View):
+class Tables(Reader):
     """What it does is counted against the quota and, within a run of upkeep, copied to the journal."""
 
     db: Transaction
 
-    def __init__(self, ledger: Ledger, reach: Reach) -> None:
-        super().__init__(ledger.tx, ledger.keyring, ledger.faults, reach)
+    def __init__(self, ledger: TenantTransaction, caller: Caller) -> None:
+        super().__init__(ledger.tx, ledger.keyring, ledger.faults, caller)
         self.ledger = ledger
         self.journal: Journal | None = None
 
     def insert(self, memories: Sequence[Memory]) -> None:
         if self.journal:
             self.journal.touch([memory.id for memory in memories])
-        sealed = [rows.seal(m, self.keyring, self._sealing_key(m.label.holder)) for m in memories]
+        sealed = [rows.seal(m, self.keyring, self._sealing_key(m.label.key_owner)) for m in memories]
         self.db.many(_INSERT, [(*row, self.ledger.revision()) for row in sealed])
         self.ledger.added_memories += len(sealed)
         self.ledger.added_bytes += sum(len(row[rows.SEALED]) for row in sealed)
@@ -69,7 +69,7 @@ class Tables(View):
     def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
         label = memory.label
         clear = (memory.id, self.tenant, self.keyring.name_of(label.audience), model, passages)
-        sealed = self._sealing_key(label.holder).seal(packed, ("vectors", *clear))
+        sealed = self._sealing_key(label.key_owner).seal(packed, ("vectors", *clear))
         row = (*clear, sealed, self.ledger.revision())
         self.db.execute("DELETE FROM vectors WHERE id = ?", (memory.id,))
         self.db.execute(f"INSERT INTO vectors ({rows.VECTOR_COLUMNS}, revision) VALUES ({marks(row)})", row)
@@ -92,7 +92,7 @@ class Tables(View):
         self.ledger.added_bytes -= sum(size for *_, size in gone)
 
     def _sealing_key(self, holder: Owner) -> Key:
-        if (key := self.holder_key(holder)) is None:
+        if (key := self.key_of_owner(holder)) is None:
             if holder.session:
                 sessions.register(self, holder)
             key = self._holders[holder] = self.keyring.create(self.db, holder)

@@ -39,7 +39,7 @@ def seal(memory: Memory, keyring: Keyring, key: Key) -> Row:
         memory.space,
         memory.version,
         keyring.name_of(label.audience),
-        keyring.name_of(label.holder),
+        keyring.name_of(label.key_owner),
         lookup(key, memory.actor, memory.key) if memory.key else None,
         fingerprint(key, memory.actor, memory.text),
     )

@@ -16,18 +16,18 @@ from ...model.memory import (
     Owner,
 )
 from ..engine.database import chunks, marks
-from ..reader import View
+from ..reader import Reader
 from ..upkeep import progress
 from . import columns as rows
 from . import journal
 from .changes import Tables
 
 
-def summary_key(view: View, thread: Label) -> str:
+def summary_key(reader: Reader, thread: Label) -> str:
     """A key goes with its memory when that is shared, so this one does not name the session."""
     return (
         "summary-"
-        + view.keyring.root.digest("summary", thread.actor, thread.session, thread.sensitivity).hex()[:16]
+        + reader.keyring.root.digest("summary", thread.actor, thread.session, thread.sensitivity).hex()[:16]
     )
 
 
@@ -37,7 +37,7 @@ def retract(change: Tables, source: Memory) -> None:
         # A summary is meant to outlast the turns that scrub removes.
         if not change.journal:
             _drop_summary(change, source)
-    elif source.layer in (FACT_LAYER, SUMMARY_LAYER) and (key := change.holder_key(Owner(source.actor))):
+    elif source.layer in (FACT_LAYER, SUMMARY_LAYER) and (key := change.key_of_owner(Owner(source.actor))):
         lookups = [rows.lookup(key, source.actor, name) for name in PROFILE_SECTIONS]
         params = (change.keyring.name_of(Owner(source.actor)), *lookups)
         _strip(
@@ -66,9 +66,12 @@ def _drop_summary(change: Tables, turn: Memory) -> None:
     """The next compile makes it again from the turns that are left."""
     thread = turn.label
     reached, label = progress.read(change, [thread])[thread], thread.compiled(SUMMARY_LAYER)
-    if turn.position > reached.summarized or (key := change.holder_key(label.holder)) is None:
+    if turn.position > reached.summarized or (key := change.key_of_owner(label.key_owner)) is None:
         return
-    params = (change.keyring.name_of(label.holder), rows.lookup(key, turn.actor, summary_key(change, thread)))
+    params = (
+        change.keyring.name_of(label.key_owner),
+        rows.lookup(key, turn.actor, summary_key(change, thread)),
+    )
     for summary in change.stored("memories", "holder = ? AND lookup = ?", params):
         if summary.label.same_scope(label) and not summary.protected:
             retract(change, summary)

@@ -21,7 +21,7 @@ class Erasure(NamedTuple):
 
 
 def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
-    access.require_erase(change.reach, owner)
+    access.require_erase(change.caller, owner)
     tx, name_of = change.db, change.keyring.name_of
     names = [owner.session] if owner.session else sessions.opened(change, owner.actor)
     session_holders = [name_of(Owner(owner.actor, name)) for name in names]

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from ...model.memory import DAY, Owner, now
 from ...model.preferences import SCHEDULED_TASKS
 from ..engine.database import chunks, marks
-from ..reader import View
+from ..reader import Reader
 from .columns import COLUMNS
 
 RUNS_KEPT = 10
 LIFETIME = 30 * DAY
-_SHELF = "audience = ? AND sensitivity = ? AND layer = ? AND space = ?"
+_CATEGORY = "audience = ? AND sensitivity = ? AND layer = ? AND space = ?"
 
 
 def first_id(at: int) -> str:
@@ -39,11 +39,11 @@ class Run(NamedTuple):
         return int(self.id[2:16], 16)
 
 
-def runner(view: View) -> bytes:
-    return view.keyring.name_of(Owner(view.reach.principal.actor))
+def runner(reader: Reader) -> bytes:
+    return reader.keyring.name_of(Owner(reader.caller.principal.actor))
 
 
-def purge(change: View, ids: Sequence[str]) -> None:
+def purge(change: Reader, ids: Sequence[str]) -> None:
     """No undo may bring these back, nor what was merged into them."""
     for column in ("id", "anchor"):
         change.db.execute(f"DELETE FROM undo WHERE {column} IN ({marks(ids)})", ids)
@@ -52,7 +52,7 @@ def purge(change: View, ids: Sequence[str]) -> None:
 class Journal:
     """One transaction's part of a run."""
 
-    def __init__(self, change: View, run: Run) -> None:
+    def __init__(self, change: Reader, run: Run) -> None:
         self._change = change
         self._run = run
         self._touched: set[str] = set()
@@ -76,18 +76,18 @@ class Journal:
         self._copy("versions", "older", ids)
 
     def close(self) -> None:
-        db, shelves = self._change.db, set()
+        db, categories = self._change.db, set()
         for part in chunks(list(self._touched)):
             own = f"FROM undo WHERE id IN ({marks(part)}) AND run = ?"
             db.execute(f"DELETE {own} AND image = 'after'", (*part, self._run.id))
             self._copy("memories", "after", part)
             sql = f"SELECT DISTINCT audience, sensitivity, layer, space {own} AND image <> 'older'"
-            shelves.update(db.execute(sql, (*part, self._run.id)))
-        # Counted for each shelf, so that runs which a caller cannot see push out none that they can.
-        for shelf in shelves:
+            categories.update(db.execute(sql, (*part, self._run.id)))
+        # Counted for each category, so that runs which a caller cannot see push out none that they can.
+        for category in categories:
             own, params = (
-                f"FROM undo WHERE runner = ? AND {_SHELF} AND image <> 'older'",
-                (runner(self._change), *shelf),
+                f"FROM undo WHERE runner = ? AND {_CATEGORY} AND image <> 'older'",
+                (runner(self._change), *category),
             )
             for (run,) in db.execute(f"SELECT DISTINCT run {own} ORDER BY run DESC", params)[RUNS_KEPT:]:
                 db.execute(

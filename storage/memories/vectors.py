@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ...model.memory import Memory, Sensitivity
 from ..engine.database import Database
-from ..reader import EVERYONE, View
+from ..reader import EVERYONE, Reader
 from . import columns as rows
 
 # (revision, id) of the last memory that was dealt with.
@@ -25,20 +25,22 @@ def model_id(db: Database, probes: bytes, matches: Callable[[bytes], bool]) -> b
         return id
 
 
-def lacking(view: View, model: bytes, after: Cursor, count: int) -> tuple[list[Memory], Cursor]:
+def lacking(reader: Reader, model: bytes, after: Cursor, count: int) -> tuple[list[Memory], Cursor]:
     """The next memories without vectors, and the cursor past them."""
     sql = f"SELECT {rows.COLUMNS}, revision {_LACKING} ORDER BY revision, id LIMIT {count}"
-    found = view.db.execute(sql, (view.tenant, *after, int(view.reach.principal.rights.clearance), model))
-    memories = [memory for row in found if view.claims_readable(row) and (memory := view.try_unseal(row))]
+    found = reader.db.execute(
+        sql, (reader.tenant, *after, int(reader.caller.principal.rights.clearance), model)
+    )
+    memories = [memory for row in found if reader.claims_readable(row) and (memory := reader.try_unseal(row))]
     return memories, (found[-1][-1], found[-1][rows.ID]) if found else after
 
 
-def count_lacking(view: View, model: bytes, after: Cursor, highest: Sensitivity) -> int:
+def count_lacking(reader: Reader, model: bytes, after: Cursor, highest: Sensitivity) -> int:
     """Of the memories that the view reads."""
-    shelf = "audience, sensitivity, layer, space"
-    sql = f"SELECT {shelf}, COUNT(*) {_LACKING} GROUP BY {shelf}"
+    category = "audience, sensitivity, layer, space"
+    sql = f"SELECT {category}, COUNT(*) {_LACKING} GROUP BY {category}"
     return sum(
         count
-        for audience, *shelf, count in view.db.execute(sql, (view.tenant, *after, int(highest), model))
-        if (audience in view.audiences or EVERYONE in view.audiences) and view.reach.admits(*shelf)
+        for audience, *category, count in reader.db.execute(sql, (reader.tenant, *after, int(highest), model))
+        if (audience in reader.audiences or EVERYONE in reader.audiences) and reader.caller.admits(*category)
     )

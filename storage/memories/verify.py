@@ -2,36 +2,36 @@
 
 from ..crypto.sealing import Unsealable
 from ..engine.database import Row, chunks, marks
-from ..reader import View
+from ..reader import Reader
 from . import columns as rows
 
 
-def verify(view: View) -> tuple[int, list[str]]:
+def verify(reader: Reader) -> tuple[int, list[str]]:
     """How many memories were examined, and the ids of those with a version that fails."""
     # Keys come from their stored rows again, as they would after a restart.
-    view.keyring.forget_cached()
+    reader.keyring.forget_cached()
     examined, failed = 0, set[str]()
-    for audience in view.audiences:
-        for page in view.pages(audience):
-            current = [row for row in page if _covered(view, row)]
+    for audience in reader.audiences:
+        for page in reader.pages(audience):
+            current = [row for row in page if _covered(reader, row)]
             examined += len(current)
             older = [
                 row
                 for ids in chunks([row[rows.ID] for row in current])
-                for row in view.db.execute(
+                for row in reader.db.execute(
                     f"SELECT {rows.COLUMNS} FROM versions WHERE id IN ({marks(ids)})", ids
                 )
-                if _covered(view, row)
+                if _covered(reader, row)
             ]
-            failed.update(row[rows.ID] for row in current + older if not view.try_unseal(row))
+            failed.update(row[rows.ID] for row in current + older if not reader.try_unseal(row))
     return examined, sorted(failed)
 
 
-def _covered(view: View, row: Row) -> bool:
-    if not view.reach.all_owners:
-        return row[rows.ACTOR] == view.reach.principal.actor and view.claims_readable(row)
+def _covered(reader: Reader, row: Row) -> bool:
+    if not reader.caller.all_owners:
+        return row[rows.ACTOR] == reader.caller.principal.actor and reader.claims_readable(row)
     try:
-        return view.reach.reads(rows.claimed_label(row))
+        return reader.caller.reads(rows.claimed_label(row))
     except Unsealable:
         # With no owner or level it is nobody's, and only an admin will ever be told of it.
         return True

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...auth.decisions import server_reach
+from ...auth.decisions import server_caller
 from ...model.errors import Fault, Reason
 from ...model.event import Action, event
 from ...model.memory import Owner, Sensitivity, now
@@ -187,13 +187,13 @@ def _settle(store: Store) -> Restored:
     return Restored(memories, erased, damaged)
 
 
-def _erase_compiled(held: ledger.Ledger) -> int:
+def _erase_compiled(held: ledger.TenantTransaction) -> int:
     """What was compiled from a session is sealed under a key that may outlive the session's."""
     tenant, name_of = held.keyring.tenant, held.keyring.name_of
     sql = "SELECT holder FROM sessions WHERE tenant = ? AND erased_at IS NOT NULL"
     if not (gone := {holder for (holder,) in held.tx.execute(sql, (tenant,))}):
         return 0
-    change = Tables(held, server_reach(tenant, Sensitivity.SECRET))
+    change = Tables(held, server_caller(tenant, Sensitivity.SECRET))
 
     def erased(actor: str, session: str) -> bool:
         return name_of(Owner(actor, session)) in gone

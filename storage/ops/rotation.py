@@ -11,7 +11,7 @@ from ..engine.database import chunks, marks
 from ..memories import columns as rows
 from ..store import Store
 from ..tenancy import policies, tokens
-from ..tenancy.transaction import Ledger
+from ..tenancy.transaction import TenantTransaction
 
 # Each table of sealed rows, with its columns and what its associated data starts with. In this
 # order: an update copies a row, sealed as it is, from `memories` to `versions`, and upkeep on to `undo`.
@@ -76,7 +76,7 @@ def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
         ledger.note(event(who, Action.ROTATE_DATA_KEYS))
 
 
-def _replace_tenant_key(store: Store, ledger: Ledger) -> None:
+def _replace_tenant_key(store: Store, ledger: TenantTransaction) -> None:
     """In one transaction, since all that this key seals is small. Replicas follow it from their next call."""
     tx, tenant, old = ledger.tx, ledger.keyring.tenant, ledger.keyring.root
     new = old.successor()
@@ -99,7 +99,7 @@ def _replace_tenant_key(store: Store, ledger: Ledger) -> None:
         tx.many(f"UPDATE {table} SET {last} = ? WHERE {first} = ?", updates)
 
 
-def _newest_key(ledger: Ledger, holder: bytes, since: int) -> Key | None:
+def _newest_key(ledger: TenantTransaction, holder: bytes, since: int) -> Key | None:
     """None if the holder was erased meanwhile, or its key is damaged."""
     try:
         return ledger.keyring.renew(ledger.tx, holder, since)
@@ -109,7 +109,7 @@ def _newest_key(ledger: Ledger, holder: bytes, since: int) -> Key | None:
 
 
 def _reseal_rows(
-    ledger: Ledger,
+    ledger: TenantTransaction,
     holder: bytes,
     since: int,
     table: str,

@@ -11,7 +11,7 @@ from ..crypto.keyring import Keyring
 from ..crypto.sealing import NONCE_END, Key, Unsealable
 from ..engine.database import Queries
 from ..faults import Faults
-from .transaction import Ledger
+from .transaction import TenantTransaction
 
 # An envelope's nonce changes with every sealing, so this tells cheaply whether a policy has changed.
 STAMP = f"substr(policy, 1, {NONCE_END})"
@@ -33,10 +33,10 @@ def read(db: Queries, keyring: Keyring, faults: Faults) -> tuple[bytes, Policy]:
         raise damaged("the tenant's policy") from None
 
 
-def current(ledger: Ledger) -> Policy:
+def current(ledger: TenantTransaction) -> Policy:
     return read(ledger.tx, ledger.keyring, ledger.faults)[1]
 
 
-def update(ledger: Ledger, **fields: Any) -> None:
+def update(ledger: TenantTransaction, **fields: Any) -> None:
     sealed = seal(ledger.keyring.root, replace(current(ledger), **fields))
     ledger.tx.execute("UPDATE tenants SET policy = ? WHERE name = ?", (sealed, ledger.keyring.tenant))

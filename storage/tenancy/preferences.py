@@ -8,17 +8,17 @@ from ...model.memory import Owner
 from ...model.preferences import Preferences
 from ..crypto.sealing import Unsealable
 from ..engine.database import Queries
-from ..reader import View
+from ..reader import Reader
 from ..writer import Change
 
 
-def read(view: View, actor: str) -> Preferences:
-    holder = view.keyring.name_of(Owner(actor))
-    for (sealed,) in view.db.execute("SELECT sealed FROM preferences WHERE holder = ?", (holder,)):
+def read(reader: Reader, actor: str) -> Preferences:
+    holder = reader.keyring.name_of(Owner(actor))
+    for (sealed,) in reader.db.execute("SELECT sealed FROM preferences WHERE holder = ?", (holder,)):
         try:
-            plain = view.keyring.root_for(view.db, sealed).open(sealed, ("preferences", holder))
+            plain = reader.keyring.root_for(reader.db, sealed).open(sealed, ("preferences", holder))
         except Unsealable:
-            view.faults.record(view.tenant, f"preferences {holder.hex()}")
+            reader.faults.record(reader.tenant, f"preferences {holder.hex()}")
             what = "the choices about upkeep failed their integrity check"
             raise Fault(Reason.DAMAGED, what, "set them again with `sealmem preferences --reset`") from None
         return msgpack.decode(plain, type=Preferences)
@@ -26,7 +26,7 @@ def read(view: View, actor: str) -> Preferences:
 
 
 def write(change: Change, chosen: Preferences) -> None:
-    who = change.reach.principal
+    who = change.caller.principal
     access.require_can_write(who)
     access.require_whole_actor(who, "scheduled upkeep")
     holder = change.keyring.name_of(Owner(who.actor))

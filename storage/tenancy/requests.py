@@ -5,12 +5,12 @@ from typing import Any
 
 from ...model.errors import Fault, Reason
 from ...model.memory import DAY, now
-from ..reader import View
+from ..reader import Reader
 
 LIFETIME = 7 * DAY
 
 
-def recall(change: View, request_id: str, content: bytes) -> Any:
+def recall(change: Reader, request_id: str, content: bytes) -> Any:
     """The outcome that this request had before, or None."""
     id, digest = _digests(change, request_id, content)
     sql = "SELECT content, outcome FROM requests WHERE id = ? AND created_at > ?"
@@ -21,7 +21,7 @@ def recall(change: View, request_id: str, content: bytes) -> Any:
     return json.loads(found[0][1]) if found else None
 
 
-def note(change: View, request_id: str, content: bytes, outcome: Any) -> None:
+def note(change: Reader, request_id: str, content: bytes, outcome: Any) -> None:
     if request_id:
         sql = """INSERT INTO requests (id, content, tenant, outcome, created_at) VALUES (?, ?, ?, ?, ?)
                  ON CONFLICT (id) DO UPDATE SET content = excluded.content,
@@ -30,7 +30,7 @@ def note(change: View, request_id: str, content: bytes, outcome: Any) -> None:
         change.db.execute(sql, (*digests, change.tenant, json.dumps(outcome), now()))
 
 
-def _digests(change: View, request_id: str, content: bytes) -> tuple[bytes, bytes]:
-    who, root = change.reach.principal, change.keyring.root
+def _digests(change: Reader, request_id: str, content: bytes) -> tuple[bytes, bytes]:
+    who, root = change.caller.principal, change.keyring.root
     scope = (who.actor, who.session, request_id)
     return root.digest("request", *scope), root.digest("content", *scope, content)

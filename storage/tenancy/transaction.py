@@ -17,7 +17,7 @@ def create(tx: Transaction, keyring: Keyring) -> None:
     tx.execute(sql, (keyring.tenant, audit.Chain().pack(keyring)))
 
 
-class Ledger:
+class TenantTransaction:
     def __init__(self, tx: Transaction, keyring: Keyring, faults: Faults) -> None:
         self.tx = tx
         self.keyring = keyring

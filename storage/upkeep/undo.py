@@ -11,52 +11,52 @@ from ..engine.database import marks
 from ..memories import columns as rows
 from ..memories import journal
 from ..memories.journal import Run
-from ..reader import View
+from ..reader import Reader
 from ..writer import Change
 from . import progress
 
 
-def runs(view: View) -> dict[Run, Counter[Label]]:
+def runs(reader: Reader) -> dict[Run, Counter[Label]]:
     """The caller's runs, with how many memories of each label they changed. Filter these by access."""
     label = "actor, session, sensitivity, layer, space"
     sql = f"""SELECT run, task, {label}, COUNT(DISTINCT id) FROM undo WHERE runner = ? AND run > ?
               AND image <> 'older' AND sensitivity BETWEEN 1 AND 5 GROUP BY run, task, {label}"""
     found: dict[Run, Counter[Label]] = {}
-    for id, task, actor, session, level, layer, space, count in view.db.execute(
-        sql, (journal.runner(view), journal.first_id(now() - journal.LIFETIME))
+    for id, task, actor, session, level, layer, space, count in reader.db.execute(
+        sql, (journal.runner(reader), journal.first_id(now() - journal.LIFETIME))
     ):
         if (run := Run(id, task)).sound:
             found.setdefault(run, Counter())[Label(actor, session, Sensitivity(level), layer, space)] = count
     return found
 
 
-def reversals(view: View, run: Run, private_only: bool) -> list[Edit]:
+def reversals(reader: Reader, run: Run, private_only: bool) -> list[Edit]:
     """The edits that take the run back, as far as this view reaches, in the order to apply them."""
     sql = f"SELECT {rows.COLUMNS}, image FROM undo WHERE runner = ? AND run = ? AND image <> 'older'"
-    params = [journal.runner(view), run.id]
+    params = [journal.runner(reader), run.id]
     if private_only:
-        sql, params = f"{sql} AND audience = ?", [*params, view.audiences[-1]]
+        sql, params = f"{sql} AND audience = ?", [*params, reader.audiences[-1]]
     images: dict[str, dict[str, Memory]] = {}
-    for row in filter(view.claims_readable, view.db.execute(f"{sql} ORDER BY id", params)):
-        if (memory := view.try_unseal(row)) is None:
+    for row in filter(reader.claims_readable, reader.db.execute(f"{sql} ORDER BY id", params)):
+        if (memory := reader.try_unseal(row)) is None:
             raise damaged("the copy that undo needs")
-        if view.reach.lists(memory.label):
+        if reader.caller.lists(memory.label):
             images.setdefault(memory.id, {})[row[-1]] = memory
     edits = [Edit(found.get("after"), found.get("before")) for found in images.values()]
     # Removing a fact edits the profile, and a superseded fact holds again once its successor is gone.
     return sorted(edits, key=lambda edit: (edit.memory.layer != PROFILE_LAYER, edit.after is not None))
 
 
-def possible(view: View, edits: Sequence[Edit], removed: set[str]) -> list[Edit]:
+def possible(reader: Reader, edits: Sequence[Edit], removed: set[str]) -> list[Edit]:
     """`removed` gathers the ids that this undo removes."""
     successors = [edit.before.superseded_by for edit in edits if edit.before]
-    stored, found = view.get_many([*successors, *(edit.memory.id for edit in edits)]), []
+    stored, found = reader.get_many([*successors, *(edit.memory.id for edit in edits)]), []
     for edit in edits:
         now_is, was = edit.before, edit.after
         if not same(stored.get(edit.memory.id), now_is):
             continue
         if now_is is None:
-            taken = view.by_key(edit.memory.label, edit.memory.key) if edit.memory.key else None
+            taken = reader.by_key(edit.memory.label, edit.memory.key) if edit.memory.key else None
             if taken and taken.id not in removed:
                 continue
         elif was is None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sealmem.auth import decisions as access
 from sealmem.auth import tokens
-from sealmem.auth.decisions import Reach
+from sealmem.auth.decisions import Caller
 from sealmem.auth.narrowing import PRESETS
 from sealmem.auth.tokens import Terms
 from sealmem.client import Error, Injection, Preferences
@@ -241,11 +241,11 @@ def powers(who):
     """All that a principal can do, itself or by opening a session."""
     found = {("op", op) for op in Op if passes(access.require, who, op)}
     for everyone in (False, True):
-        reach = Reach(who, everyone, secret=True)
-        found |= {("read", everyone, label) for label in LABELS if reach.reads(label)}
-        found |= {("list", everyone, label) for label in LABELS if reach.lists(label)}
+        caller = Caller(who, everyone, secret=True)
+        found |= {("read", everyone, label) for label in LABELS if caller.reads(label)}
+        found |= {("list", everyone, label) for label in LABELS if caller.lists(label)}
         owners = (Owner("me"), Owner("me", "s"), Owner("me", "t"), Owner("you"))
-        found |= {("erase", everyone, o) for o in owners if passes(access.require_erase, reach, o)}
+        found |= {("erase", everyone, o) for o in owners if passes(access.require_erase, caller, o)}
     found |= {("write", label) for label in LABELS if passes(access.require_label, who, label)}
     for session in UNIVERSE["sessions_read"]:
         if passes(tokens.open_session, who, session, Terms("", {})):

@@ -84,7 +84,7 @@ class Note:
         return self.layer == "contextual" and bool(self.session)
 
     @property
-    def shelf(self):
+    def category(self):
         return self.level, self.layer, self.space, self.bound and self.session
 
     def erased_with(self, tenant, actor, session):

@@ -212,7 +212,7 @@ class History(RuleBasedStateMachine):
             assert set(report.ids) == {id for id, note in own.items() if note.expired}
         else:
             notes = {
-                id: (n.text, n.shelf) for id, n in own.items() if n.layer in LAYERS[:2] and not n.expired
+                id: (n.text, n.category) for id, n in own.items() if n.layer in LAYERS[:2] and not n.expired
             }
             left = [said for id, said in notes.items() if id not in report.ids]
             assert (set(report.ids) <= notes.keys(), len(left), set(left)) == (

@@ -16,7 +16,7 @@ REMOVALS = [
         "isolation",
         "recall/index/selection.py",
         "self.readable: Mask = np.array(readable)\n",
-        "self.readable = np.array(readable := [code > 0 for code in range(len(shelves))])\n",
+        "self.readable = np.array(readable := [code > 0 for code in range(len(categories))])\n",
         "faults/test_isolation.py",
     ),
     (
@@ -43,8 +43,8 @@ REMOVALS = [
     (
         "fail closed",
         "storage/reader.py",
-        "return owned and self.reach.reads(label)",
-        "return self.reach.reads(label)",
+        "return owned and self.caller.reads(label)",
+        "return self.caller.reads(label)",
         "storage/test_tampering.py::test_storage_checks_the_owner_even_if_the_access_rule_fails_open",
     ),
     (

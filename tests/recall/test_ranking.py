@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from rank_bm25 import BM25Plus
 
-from sealmem.auth.decisions import Reach
+from sealmem.auth.decisions import Caller
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.filter import Filter
 from sealmem.recall.index.partition import Partition
 from sealmem.recall.rank.lexical import Lexical
 from sealmem.recall.rank.ranking import WEIGHTS
 from sealmem.recall.text import analysis
-from sealmem.storage.reader import View
+from sealmem.storage.reader import Reader
 
 from support import backfill, conversation, reason, texts
 
@@ -32,8 +32,8 @@ def test_the_lexical_score_is_bm25plus_over_what_the_caller_reads(server, alice,
     alice.read("heron")
     alice.forget(gone.id)
     store, query = server.services.store, ["heron", "ibi", "absent"]
-    view = store.view(Reach(store.authenticate(alice.derive(layers_allow=["knowledge"]).token)))
-    with server.services.indexes.select(view, Filter()) as selections:
+    reader = store.reader(Caller(store.authenticate(alice.derive(layers_allow=["knowledge"]).token)))
+    with server.services.indexes.select(reader, Filter()) as selections:
         lexical = Lexical(selections, query)
         ours = {id: lexical.scores(m)[head] for m in lexical.matches for id, head in m.part.heads.items()}
     expected = BM25Plus([analysis.terms(note) for note in notes], delta=0).get_scores(query)
@@ -198,7 +198,7 @@ def test_a_cold_load_holds_up_no_other_tenant_or_actor(server, alice, bob, monke
 
 def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
     id = alice.write_many([{"text": "heron"}] * 2)[0].id
-    changed = View.changed_since
+    changed = Reader.changed_since
 
     def failing(*args):
         for page in changed(*args):
@@ -206,7 +206,7 @@ def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
             raise Fault(Reason.DISK_FULL, "failed", "retry")
 
     with monkeypatch.context() as patch:
-        patch.setattr(View, "changed_since", failing)
+        patch.setattr(Reader, "changed_since", failing)
         assert reason(alice.read) == "DISK_FULL"
     alice.forget(id)
     assert alice.read().total == 1

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from sealmem.auth.decisions import Reach
+from sealmem.auth.decisions import Caller
 from sealmem.model.errors import Fault
 
 from support import reason, texts
@@ -116,7 +116,7 @@ def test_a_swapped_key_seals_nothing_new(server, alice, bob):
 
 def test_storage_checks_the_owner_even_if_the_access_rule_fails_open(server, alice, bob, monkeypatch):
     id = alice.write("heron").id
-    monkeypatch.setattr(Reach, "reads", lambda *_: True)
+    monkeypatch.setattr(Caller, "reads", lambda *_: True)
     assert reason(bob.get, id) == "MEMORY_NOT_FOUND"
 
 
@@ -125,8 +125,8 @@ def test_storage_refuses_a_handler_that_skips_its_checks(server, alice, bob):
     id = alice.write("heron", sensitivity="internal").id
     who = store.authenticate(bob.token)
     with pytest.raises(Fault, match="can_admin"):
-        store.view(Reach(who, all_owners=True))
-    with store.change(Reach(who)) as change:
+        store.reader(Caller(who, all_owners=True))
+    with store.change(Caller(who)) as change:
         memory = change.get(id)
         with pytest.raises(Fault, match="belongs to"):
             change.forget(memory)
