@@ -1,7 +1,6 @@
 """Printing. Stored text is shown as text: it never reaches the terminal as markup or escapes."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -16,14 +15,20 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ..client.errors import invalid
+from ..common.text import HIDDEN
 
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # A pipe gets whole lines, for grep.
 _PIPE_WIDTH = 2000
 
 
 def safe(text: str) -> str:
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    """Shows each hidden character as JSON would escape it, so that printed JSON keeps its value."""
+    return HIDDEN.sub(lambda match: _escaped(match[0]), text)
+
+
+def _escaped(character: str) -> str:
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
 
 
 def say(text: str) -> None:

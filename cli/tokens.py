@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from typer import Argument, Option
 
 from ..client import Client, discovery, login
+from ..common.files import write_private
 from . import options, output
 from .options import Connection, connected, narrowing
 
@@ -127,4 +128,5 @@ def rotate(to: Connection, id: Annotated[str | None, Argument(show_default="this
     if own and saved and saved.token == client.token:
         output.note(f"updated {login.save(home, replace(saved, token=made.token))}")
     elif own and (home / "token").is_file() and (home / "token").read_text().strip() == client.token:
-        output.note(f"updated {login.write_secret(home / 'token', made.token)}")
+        write_private(home / "token", made.token)
+        output.note(f"updated {home / 'token'}")

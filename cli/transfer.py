@@ -1,8 +1,6 @@
 """`sealmem export` and `sealmem import`."""
 
 import json
-import shutil
-import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +12,7 @@ from ..client import transfer
 from ..client.errors import invalid
 from ..client.transfer import Import, Outcome
 from ..client.transfer.importing import Action
+from ..common.files import replacing
 from . import options, output
 from .options import Connection, connected
 
@@ -50,20 +49,15 @@ def export(
         for line in transfer.export.json_lines(memories):
             output.say(line if output.is_utf8() else json.dumps(json.loads(line)))
         return
-    # Made aside and then moved, so that half an export never passes for a whole one.
-    aside = Path(tempfile.mkdtemp(prefix=".sealmem-", dir=path.absolute().parent))
-    try:
+    with replacing(path) as draft:
         if as_lines:
-            with (aside / "out").open("w", encoding="utf-8") as file:
+            with draft.open("w", encoding="utf-8") as file:
                 file.writelines(f"{line}\n" for line in transfer.export.json_lines(memories))
         else:
-            (aside / "out").mkdir()
+            draft.mkdir()
             for name, text in transfer.export.markdown_files(memories):
-                (aside / "out" / name).parent.mkdir(parents=True, exist_ok=True)
-                (aside / "out" / name).write_text(text, encoding="utf-8")
-        (aside / "out").rename(path)
-    finally:
-        shutil.rmtree(aside)
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_text(text, encoding="utf-8")
     if to.json:
         output.as_json({"exported": len(memories), "path": str(path)})
     output.note(f"exported {len(memories):,} memories, unencrypted, to {path}")

@@ -1,6 +1,5 @@
 """The calls of a tenant's admin and of the operator."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import IO, Self, Unpack
 
 from sealmem.v1 import access_pb2, admin_pb2
 
+from ..common.files import replacing
 from . import types as t
 from .caller import Caller, Ttl
 from .convert import build, parse
@@ -101,14 +101,11 @@ class Administration(Caller):
             files = {kind: _draft(path, stack) for kind, path in paths.items()}
             for part in self._transport.stream("Backup", request, self._metadata(), _LONG_SECONDS):
                 files[part.file].write(part.content)
-            for kind, file in files.items():
-                file.flush()
-                os.fsync(file.fileno())
-                Path(file.name).replace(paths[kind])
+                # A full disk must show before either file replaces an older backup.
+                files[part.file].flush()
 
 
 def _draft(path: Path, stack: ExitStack) -> IO[bytes]:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = stack.enter_context(replacing(path))
     draft.touch(0o600)
-    stack.callback(draft.unlink, missing_ok=True)
     return stack.enter_context(draft.open("wb"))

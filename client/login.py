@@ -1,10 +1,10 @@
 """A saved address and token, in a file that only its owner can read."""
 
-import os
 from pathlib import Path
 
 import msgspec
 
+from ..common.files import write_private
 from .errors import invalid
 from .transport import Tls
 
@@ -33,16 +33,9 @@ def load(home: Path) -> Login | None:
 
 
 def save(home: Path, login: Login) -> Path:
-    return write_secret(home / _FILE, msgspec.json.format(msgspec.json.encode(login)).decode())
+    write_private(home / _FILE, msgspec.json.format(msgspec.json.encode(login)).decode())
+    return home / _FILE
 
 
 def forget(home: Path) -> None:
     (home / _FILE).unlink(missing_ok=True)
-
-
-def write_secret(path: Path, text: str) -> Path:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.touch(0o600)
-    draft.write_text(text + "\n", encoding="utf-8")
-    return draft.replace(path)

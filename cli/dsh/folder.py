@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...client.errors import invalid
+from ...common.files import replacing
 
 
 class Folder:
@@ -57,8 +58,7 @@ def replace_text(path: Path, text: str) -> None:
     if not data:
         path.unlink(missing_ok=True)
     elif not path.exists() or path.read_bytes() != data:
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_bytes(data)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+            if path.exists():
+                shutil.copymode(path, draft)

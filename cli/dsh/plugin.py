@@ -3,11 +3,11 @@
 import json
 import shutil
 import subprocess
-import tempfile
 from importlib import import_module
 from pathlib import Path
 
 from ...client.errors import invalid
+from ...common.files import replacing
 
 _NPM_SECONDS = 600
 _NPM = ("ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier")
@@ -49,8 +49,7 @@ def install(folder: Path) -> None:
         return
     files = _files()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "new")
+    with replacing(folder) as draft:
         for name, data in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
@@ -59,8 +58,8 @@ def install(folder: Path) -> None:
         else:
             _fetch_dependencies(draft)
         if folder.exists():
-            folder.rename(Path(scratch, "old"))
-        draft.rename(folder)
+            # Only an empty folder can be replaced. Beside the draft, the old one is deleted afterwards.
+            folder.rename(draft.with_name("old"))
 
 
 def _fetch_dependencies(folder: Path) -> None:

@@ -1,7 +1,7 @@
 // Text on its way to the server, the model or the person.
 
-// Controls other than tab and newline, and the marks that reorder or hide text.
-const UNSEEN = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
+// The same set as in common/text.py, which says what it holds.
+const HIDDEN = /[^\P{Cc}\t\n]|[\p{Cs}\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
 // The server's idea of blank, which differs from that of trim().
 // eslint-disable-next-line no-control-regex
 const NOT_BLANK = /[^\p{White_Space}\x1c-\x1f]/u;
@@ -48,7 +48,7 @@ export function shorten(text, limit) {
  */
 export const inert = (text) =>
   text
-    .replace(UNSEEN, "")
+    .replace(HIDDEN, "")
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")
     .replaceAll(">", "&gt;")
@@ -58,7 +58,7 @@ export const inert = (text) =>
  * For a terminal, which must not obey it.
  * @param {string} text
  */
-export const visible = (text) => text.replace(UNSEEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+export const visible = (text) => text.replace(HIDDEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
 /** @param {string} text */
 export const oneLine = (text) => text.replace(/\s+/g, " ");

@@ -4,6 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from ...common.files import write_private
 from ...model import limits
 from ...model.errors import Fault, Reason
 from ...model.policy import Quota
@@ -11,7 +12,6 @@ from ...storage.engine import engines
 from ...storage.engine.database import migrate, migrations
 from ...storage.ops import tenants
 from ...storage.store import DEFAULT_QUOTA, Store
-from ..files import write_private
 from . import master_key
 from .settings import Settings
 

@@ -5,11 +5,11 @@ import secrets
 from functools import partial
 from pathlib import Path
 
+from ...common.files import write_private
 from ...model.errors import Fault, Reason
 from ...storage.crypto.master import Masters
 from ...storage.crypto.sealing import Key
 from ...storage.engine import engines
-from ..files import write_private
 from .settings import Settings
 
 _KEY_BYTES = 32

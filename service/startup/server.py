@@ -9,12 +9,12 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from ...common.files import write_private
 from ...model import limits
 from ...model.errors import Fault, Reason
 from ...recall.index.indexes import Indexes
 from ...recall.rank.meaning import Model
 from ..call import Services
-from ..files import write_private
 from ..jobs.clock import Jobs
 from ..jobs.embedding import Embedding
 from ..models.chat import Chat

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sealmem.client import Client, Error
-from sealmem.service.files import write_private
+from sealmem.common.files import write_private
 
 from support import backfill, conversation, scale
 
