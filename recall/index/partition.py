@@ -19,7 +19,9 @@ from numpy.typing import NDArray
 
 from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, Label, Memory, Sensitivity
 from ..text import analysis
+from ..text.turns import asks, corrects, is_chatter
 from ..text.words import FIRST_PERSON_WORDS, TIME_WORDS
+from .vocabulary import Vocabulary
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -36,7 +38,7 @@ TF_BITS = 10
 # Passage 0 stands for "none", and category 0 holds it and all that was removed. Nobody may read it.
 _NO_CATEGORY: Any = (0, "", "")
 # The bits of `traits`.
-TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, RETOLD = (1 << bit for bit in range(6))
+TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, RETOLD, CORRECTS, CHATTER = (1 << bit for bit in range(8))
 _LABEL = attrgetter(*Label._fields)
 _TIME_TERMS = frozenset(analysis.terms(word)[-1] for word in TIME_WORDS.split())
 
@@ -93,6 +95,7 @@ class Partition:
         self.ids = [""]
         self.heads: dict[str, int] = {}
         self.postings: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self.vocabulary = Vocabulary(self.postings)
         self.categories: Codes[Category] = Codes()
         self.threads: Codes[Label] = Codes()
         self.speakers: Codes[tuple[str, str]] = Codes()
@@ -231,16 +234,17 @@ class Partition:
             *validity,
             round(m.importance * 1e6),
         )
-        words = text.split()
         traits = (TURN | ASSISTANT if m.role == "assistant" else TURN) if turn else 0
         if m.compiled and m.layer in (SUMMARY_LAYER, PROFILE_LAYER):
             traits |= RETOLD
-        if "?" in text or "？" in text:
+        if asks(text):
             traits |= ASKS
-        if not FIRST_PERSON_WORDS.isdisjoint(words) or "我" in text:
+        if turn:
+            traits |= CORRECTS * corrects(text) | CHATTER * is_chatter(text)
+        if not FIRST_PERSON_WORDS.isdisjoint(text.split()) or "我" in text:
             traits |= FIRST_PERSON
         if len(text) <= analysis.PASSAGE_CHARACTERS:
-            parts = [analysis.word_terms(words) or analysis.terms(text)]
+            parts = [analysis.terms(text)]
         else:
             parts = list(map(analysis.terms, analysis.passages(text)))
         if m.tags or not turn:

@@ -88,6 +88,15 @@ class Selection:
             self.readable[part.category[np.isin(part.speaker, part.authors[term])]].any()
         )
 
+    def has_term(self, term: str) -> bool:
+        """Whether a readable memory has it."""
+        if not (postings := self.part.postings.get(term)):
+            return False
+        if self.whole:
+            return True
+        passages = np.frombuffer(bytes(postings), np.int64) >> TF_BITS
+        return bool(self.readable.take(self.part.category.take(passages)).any())
+
     def choose_all(self) -> tuple[Ints, int]:
         every = np.arange(len(self.part.ids))
         return self.choose(np.delete(every, self.part.later))

@@ -6,7 +6,7 @@ from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from ..index.selection import Selection
-from ..text import analysis, dates
+from ..text import analysis, dates, spelling
 from .meaning import Meaning
 
 _CAPITALIZED = re.compile(r"\b([A-ZÀ-Þ]\w+)(['’]s\b)?")
@@ -34,7 +34,7 @@ class Query(NamedTuple):
 
 def parse(text: str, now: int, zone: tzinfo = UTC, meaning: Meaning | None = None) -> Query:
     terms = list(dict.fromkeys(analysis.terms(text)))
-    spans, rest = dates.find(analysis.normalize(text), now, zone)
+    spans, rest = dates.find(spelling.normalize(text), now, zone)
     date_terms = frozenset(terms).difference(analysis.content_terms(rest)) if spans else frozenset()
     words = sum(0.4 if analysis.unspaced(term) else 1 for term in terms)
     asks_when, asks_assistant = bool(_ASKS_WHEN.search(text)), bool(_ASKS_ASSISTANT.search(text))

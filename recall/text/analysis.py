@@ -1,19 +1,16 @@
 """Text to search terms. Memories and queries go through the same steps, so a query is never syntax."""
 
 import re
-import threading
-import unicodedata
 from collections.abc import Iterator
 from functools import reduce
 from itertools import pairwise
 from operator import iadd
 
-import Stemmer
-
-from .words import IRREGULAR, STOP_CHARACTERS, STOP_WORDS
+from .spelling import normalize
+from .stems import LONGEST_TERM, stem
+from .words import ABBREVIATIONS, STOP_CHARACTERS, STOP_WORDS
 
 PASSAGE_CHARACTERS = 1000
-_LONGEST_TERM = 64
 _CACHED_CHUNKS = 100_000
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or carry particles.
@@ -32,42 +29,20 @@ _TOKEN = re.compile(
 _PART = re.compile(r"\d+(?:\.\d+)+|[^-._']+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?i)(?:^\w+n't|'(?:s|m|d|re|ve|ll))$")
-# Accents, Hebrew and Arabic vowel marks, and characters of no width.
-_SILENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200b-\u200d\u2060\ufeff]")
-_PLAIN_LETTERS = str.maketrans(
-    {"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
-)
+_CAPITALIZED_STOP_WORDS = "|".join(sorted(word.title() for word in STOP_WORDS if len(word) > 1))
+# A stop word with a capital in the middle of a sentence is part of a name: The Who, Let It Be.
+_IN_A_NAME = re.compile(rf" (?=[A-Z])(?<=[A-Za-z] )({_CAPITALIZED_STOP_WORDS})(?![\w'’])")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.stemmer = Stemmer.Stemmer("english", 0)
-
-
-_local = _PerThread()
-
-
-def normalize(text: str) -> str:
-    """One spelling for full-width, composed and accented forms. Case is kept, for camelCase."""
-    if text.isascii():
-        return text
-    bare = _SILENT.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
 def unspaced(term: str) -> bool:
     return bool(_IS_UNSPACED.match(term))
 
 
-def _stem(word: str) -> str:
-    return str(_local.stemmer.stemWord(IRREGULAR.get(word, word[:_LONGEST_TERM])))
-
-
 def _version(number: str) -> list[str]:
     """1.2.3 is also found by 1.2."""
-    parts = number[:_LONGEST_TERM].split(".")
+    parts = number[:LONGEST_TERM].split(".")
     return [".".join(parts[:end]) for end in range(2, len(parts) + 1)]
 
 
@@ -78,9 +53,11 @@ def _word(word: str) -> Iterator[str]:
         if "." in part:
             yield from _version(part)
         elif part not in STOP_WORDS:
-            yield _stem(part)
+            yield stem(part)
     if len(parts) > 1:
-        yield _stem("".join(parts))
+        yield stem("".join(parts))
+    elif word in ABBREVIATIONS:
+        yield parts[0]
 
 
 def _run(run: str) -> Iterator[str]:
@@ -107,13 +84,13 @@ class _Chunks(dict[str, tuple[str, ...]]):
         if chunk.isascii() and chunk.isalnum() and chunk.islower():
             if chunk[-1].isdigit():
                 # An id or a hash: it has no stem, and will hardly recur.
-                return (chunk[:_LONGEST_TERM],)
-            found = () if chunk in STOP_WORDS else (_stem(chunk),)
+                return (chunk[:LONGEST_TERM],)
+            found = () if chunk in STOP_WORDS else (stem(chunk),)
         else:
             found = tuple(_analyze(chunk))
         if len(self) >= _CACHED_CHUNKS:
             self.clear()
-        if len(chunk) <= _LONGEST_TERM:
+        if len(chunk) <= LONGEST_TERM:
             self[chunk] = found
         return found
 
@@ -121,19 +98,35 @@ class _Chunks(dict[str, tuple[str, ...]]):
 _chunks = _Chunks()
 
 
-def word_terms(words: list[str]) -> list[str]:
-    return reduce(iadd, map(_chunks.__getitem__, words), [])
-
-
 def content_terms(text: str) -> list[str]:
-    return word_terms(text.split())
+    return reduce(iadd, map(_chunks.__getitem__, text.split()), [])
+
+
+def has_only(text: str, allowed: frozenset[str]) -> bool:
+    return all(map(allowed.issuperset, map(_chunks.__getitem__, text.split())))
+
+
+def plain_words(text: str) -> list[str]:
+    """The words of `text` in lowercase, with stop words and without stemming."""
+    return [word[:LONGEST_TERM] for word in re.findall(r"\w+", normalize(text).casefold())]
+
+
+def pair_term(first: str, second: str) -> str:
+    return f"{first}+{second}".casefold()
+
+
+def _name_terms(text: str) -> Iterator[str]:
+    for word in _IN_A_NAME.finditer(text):
+        before = plain_words(text[max(word.start() - LONGEST_TERM, 0) : word.start()])[-1]
+        yield from (word[1].lower(), pair_term(before, word[1]))
 
 
 def terms(text: str) -> list[str]:
-    """A text of stop words alone keeps them, so that it can still be found."""
-    return content_terms(text) or [
-        word[:_LONGEST_TERM] for word in re.findall(r"\w+", normalize(text).casefold())
-    ]
+    """Stop words are kept in a name, and in a text that has nothing else, so that both can be found."""
+    found = content_terms(text) or plain_words(text)
+    if _IN_A_NAME.search(text):
+        found += _name_terms(text)
+    return found
 
 
 def passages(text: str, size: int = PASSAGE_CHARACTERS) -> list[str]:

@@ -15,6 +15,9 @@ STOP_WORDS = _words("""
     whose why will with would you your yours yourself yourselves
 """)
 
+# In capitals, these are no stop words.
+ABBREVIATIONS = _words("IT US WHO")
+
 # Particles, pronouns and question words, which say little about a subject.
 STOP_CHARACTERS = frozenset(
     "的了是我你您他她它们吗呢吧啊呀哦嗯哇啦嘛哈这那在和与也都就很有个么什怎哪些得着把被还又请不一"
@@ -49,6 +52,14 @@ SMALL_TALK = _words("""
 """)
 SMALL_TALK_ZH = _words("""
     好的 好 嗯 哦 噢 行 对 是的 可以 谢谢 多谢 感谢 继续 收到 明白 知道 没问题 你好 您好 再见 不错 辛苦 哈
+""")
+
+# With small talk, these make up replies that say nothing: "Noted", "Let me check", "I don't know".
+ACKNOWLEDGEMENTS = _words("""
+    absolutely afraid certainly check checking course dig find give happy help idea information know let
+    look moment noted problem quick recall record remember sec second see take understood unsure welcome
+    让我 我来 帮你 帮您 查一下 查查 查询 看一下 看看 确认一下 稍等 一下 记下 记住 不客气 不清楚
+    不确定 抱歉 正在
 """)
 
 # Words that place an event in time, which the answer to "when" tends to have.

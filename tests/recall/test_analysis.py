@@ -1,3 +1,5 @@
+import sys
+import unicodedata
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -5,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealmem.recall.text import analysis, dates
+from sealmem.recall.text import analysis, dates, spelling, turns
 
 from support import texts
 
@@ -37,12 +39,21 @@ PAIRS = [
     ("written in C#", "C#"),
     ("shipped 🎉", "🎉"),
     ("to be or not to be", "not to be"),
+    ("Резервные копии хранятся в холодной комнате", "резервная копия"),
+    ("Οι λογαριασμοί πληρώθηκαν", "λογαριασμός"),
+    ("وصلت السيارات أمس", "سيارة"),
+    ("लड़कियों का स्कूल", "लड़की"),
+    ("發票寄給財務", "发票"),
+    ("电脑坏了", "電腦"),
+    ("We saw The Who at Leeds", "The Who"),
+    ("Ask IT for a laptop", "IT"),
+    ("Her favourite film is Us", "us"),
     ("heron", '-heron* OR "(x" AND title:[a TO'),
 ]
 
 
 def test_each_query_finds_its_memory_first(alice):
-    decoys = ["pinned to v3.12.1 and 11.3", "written in C", "数字和配方"]
+    decoys = ["pinned to v3.12.1 and 11.3", "written in C", "数字和配方", "Who took it? The cat."]
     alice.write_many([{"text": text} for text in (*(text for text, _ in PAIRS), *decoys)])
     assert [texts(alice, query)[:1] for _, query in PAIRS] == [[text] for text, _ in PAIRS]
 
@@ -57,6 +68,44 @@ def test_passages_are_the_whole_text_within_their_size(text, size):
     parts = analysis.passages(text, size)
     assert "".join(parts) == text
     assert max(map(len, parts)) <= size
+
+
+def test_no_stack_of_marks_reaches_the_quadratic_normaliser(monkeypatch):
+    normalize, longest = unicodedata.normalize, []
+    marks = [c for c in map(chr, range(sys.maxunicode)) if unicodedata.combining(normalize("NFKD", c)[0])]
+    monkeypatch.setattr(unicodedata, "normalize", lambda f, t: longest.append(len(t)) or normalize(f, t))
+    for mark in marks:
+        analysis.terms("a" + mark * 200)
+    assert 0 < max(longest) <= 31
+
+
+@given(st.text(max_size=25))
+def test_ordinary_text_is_normalised_as_unicode_says(text):
+    assert spelling.unicode_form("NFKC", text) == unicodedata.normalize("NFKC", text)
+
+
+@pytest.mark.parametrize(
+    ("does", "these", "not_these"),
+    [
+        (
+            turns.asks,
+            ["ready?", "so what's the port", "remind me of it", "端口是多少"],
+            ["What a day", "Do it"],
+        ),
+        (
+            turns.corrects,
+            ["No, make that 30", "use red instead", "不对，是 30"],
+            ["No tabs here", "Make a cake"],
+        ),
+        (
+            turns.is_chatter,
+            ["Let me check that.", "I don't know", "好的，我查一下"],
+            ["UTC.", "Check the oil"],
+        ),
+    ],
+)
+def test_what_a_turn_does(does, these, not_these):
+    assert [text for text in (*these, *not_these) if does(text)] == these
 
 
 # A Wednesday.
