@@ -1,6 +1,7 @@
 """Finding the server and a token: from the environment, a saved login, or the server's own home."""
 
 import os
+import re
 from pathlib import Path
 
 import grpc
@@ -8,6 +9,8 @@ import grpc
 from . import login
 from .errors import Error
 from .transport import Tls
+
+_THIS_MACHINE = re.compile(r"(?:^|(?<=^tls://))(?:localhost|0\.0\.0\.0)(?=:)")
 
 
 def home(given: Path | None = None) -> Path:
@@ -21,10 +24,32 @@ def address(folder: Path | None = None) -> str:
 
 
 def token(folder: Path | None = None, operator: bool = False, server: str | None = None) -> str:
+    """The token to send to `server`, which defaults to the one that `address` finds."""
     variable, name = ("SEALMEM_OPERATOR_TOKEN", "operator-token") if operator else ("SEALMEM_TOKEN", "token")
     found = _variable(variable) or (not operator and (saved := login_for(server, folder)) and saved.token)
+    if found:
+        return found
     hint = f"set {variable}" if operator else f"run `sealmem login`, or set {variable}"
-    return found or _read(home(folder) / name, grpc.StatusCode.UNAUTHENTICATED, hint)
+    found = _read(home(folder) / name, grpc.StatusCode.UNAUTHENTICATED, hint)
+    _require_own_server(home(folder) / name, server or address(folder), variable)
+    return found
+
+
+def _require_own_server(token_file: Path, server: str, variable: str) -> None:
+    """A home's tokens go only to its own server, which keeps its address beside them while it runs."""
+    hint = f"set {variable} to a token for {server}"
+    start = f"start this home's server with `sealmem serve`, or {hint}"
+    own = _read(token_file.with_name("address"), grpc.StatusCode.UNAVAILABLE, start)
+    if _endpoints(own).isdisjoint(_endpoints(server)):
+        what = f"the token in {token_file} is for the server at {own}, so it was not sent to {server}"
+        raise Error(grpc.StatusCode.UNAUTHENTICATED, "NOT_CONFIGURED", what, f"use that address, or {hint}")
+
+
+def _endpoints(server: str) -> set[str]:
+    """Where an address leads. No name is looked up, since its owner could point it anywhere."""
+    if server.startswith("unix:"):
+        return {"unix:" + os.path.realpath(server.removeprefix("unix:"))}
+    return {_THIS_MACHINE.sub(host, server.lower()) for host in ("127.0.0.1", "[::1]")}
 
 
 def tls(folder: Path | None = None, server: str | None = None) -> Tls:

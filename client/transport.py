@@ -22,6 +22,7 @@ _OPTIONS = (
     # Otherwise a new client inherits the back-off of an older one to the same address.
     ("grpc.use_local_subchannel_pool", 1),
 )
+_THIS_MACHINE = ("127.", "localhost:", "[::1]:", "0.0.0.0:")
 _FIRST_PAUSE = 0.05
 # A repeat would make a second token that nobody holds, or hide the first answer behind an error.
 _NOT_REPEATED = frozenset({"Issue", "CreateTenant", "RotateToken", "RotateMasterKey"})
@@ -42,7 +43,9 @@ def _channel(address: str, tls: Tls) -> grpc.Channel:
             raise invalid(
                 f"TLS files are set, but {address} is a plain address", f"write {TLS_SCHEME}{address}"
             )
-        return grpc.insecure_channel(address, _OPTIONS)
+        # A proxy named in the environment must not be handed a token that is meant for this machine.
+        proxied = not address.lower().startswith(_THIS_MACHINE)
+        return grpc.insecure_channel(address, (*_OPTIONS, ("grpc.enable_http_proxy", int(proxied))))
     if bool(tls.cert) != bool(tls.key):
         raise invalid("a client certificate and its key go together", "give both, or neither")
     try:

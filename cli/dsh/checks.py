@@ -99,17 +99,26 @@ def _home(settings: dict[str, Any]) -> Path:
 
 
 def _client(settings: dict[str, Any]) -> Client:
-    agent = _home(settings) / "agent"
-    address = str(settings.get("address") or discovery.address(agent))
-    file = _path(settings, "tokenFile")
-    try:
-        token = file.read_text(errors="replace").strip() if file else discovery.token(agent)
-    except OSError as error:
-        what, hint = f"cannot read {file} ({error.strerror})", "name the token's file with --token-file"
-        raise Error(grpc.StatusCode.UNAUTHENTICATED, "NOT_CONFIGURED", what, hint) from None
+    address = str(settings.get("address") or discovery.address(_home(settings) / "agent"))
     names = ("tlsCa", "clientCert", "clientKey")
     tls = Tls(*(_path(settings, name) or other for name, other in zip(names, discovery.tls(), strict=True)))
-    return Client(address, token, timeout=_SECONDS, retries=0, tls=tls)
+    return Client(address, _token(settings, address), timeout=_SECONDS, retries=0, tls=tls)
+
+
+def _token(settings: dict[str, Any], address: str) -> str:
+    file, hint = _path(settings, "tokenFile"), "name a token's file with `sealmem dsh install --token-file`"
+    try:
+        if file:
+            return file.read_text(errors="replace").strip()
+        return discovery.token(_home(settings) / "agent", server=address)
+    except OSError as error:
+        what = f"cannot read {file} ({error.strerror})"
+    except Error as error:
+        if error.code is grpc.StatusCode.UNAVAILABLE:
+            raise
+        # The plugin does not use a saved login, which the error's own hint may suggest.
+        what = error.message
+    raise Error(grpc.StatusCode.UNAUTHENTICATED, "NOT_CONFIGURED", what, hint)
 
 
 def _rights(who: Principal, private: bool) -> Iterator[Finding]:

@@ -50,7 +50,7 @@ export class Server {
         requestSerialize,
         responseDeserialize,
         request,
-        bearer(token ?? findToken(this.#settings)),
+        bearer(token ?? findToken(this.#settings, this.#address)),
         { deadline: Date.now() + timeout },
         (error, reply) => (error ? reject(this.#failure(error, client)) : resolve(reply)),
       );
@@ -90,8 +90,10 @@ export class Server {
   }
 
   #connect() {
-    if (this.#client) return this.#client;
-    this.#address = findAddress(this.#settings);
+    const address = findAddress(this.#settings);
+    if (this.#client && address === this.#address) return this.#client;
+    this.close();
+    this.#address = address;
     const { target, secure, credentials } = findRoute(this.#settings, this.#address);
     this.#client = new Client(target, credentials, {
       // Otherwise a new channel inherits the back-off of the one that it replaces.

@@ -22,14 +22,18 @@ class Upstream:
 
     def __init__(self, home: Path | None, address: str | None, timeout: float) -> None:
         # The only part of the home that is read, so the rest need not be mounted.
-        self.folder = discovery.home(home) / "agent"
+        self._folder = discovery.home(home) / "agent"
         self._address = address
         self._timeout = timeout
         self._client: Client | None = None
 
+    def own_token(self) -> str:
+        """The token of a stdio server: SEALMEM_TOKEN, or else the home's agent token."""
+        return discovery.token(self._folder, server=self._address)
+
     def client(self, token: str) -> Client:
         """For this token, cut down to what a model may do."""
-        address, client = self._address or discovery.address(self.folder), self._client
+        address, client = self._address or discovery.address(self._folder), self._client
         if client is None or client.address != address:
             # Not closed: calls may be under way on the old channel, which goes with the last of them.
             client = self._client = Client(address, "", timeout=self._timeout)
@@ -48,7 +52,7 @@ class LocalCaller:
         self._bound = self._parent = ""
 
     def run(self, work: Work) -> str:
-        token = discovery.token(self._upstream.folder)
+        token = self._upstream.own_token()
         if self._session is None:
             return work(self._upstream.client(token))
         bound = self._bind(token, self._session)

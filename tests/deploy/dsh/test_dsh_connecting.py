@@ -11,6 +11,7 @@ from sealmem.client import Tls
 
 import certificates
 from dsh_driver import Dsh
+from stranger import Stranger
 from support import ROOT, InProcess, texts
 
 pytestmark = pytest.mark.dsh
@@ -102,3 +103,13 @@ def test_dsh_sends_its_log_to_the_provider_until_the_rows_from_the_manual_are_ad
     with (dsh.home / "cordis.patch.yml").open("a") as patch:
         patch.write(rows)
     assert "sends its session log" not in dsh.sealmem("doctor").stdout
+
+
+def test_the_homes_token_goes_only_to_the_homes_server(server, dsh):
+    server.admin.write(FACT)
+    with Stranger() as other:
+        assert "--token-file" in dsh.sealmem("doctor", check=False, SEALMEM_ADDRESS=other.address).stdout
+        dsh.ask(QUESTION, address=other.address, capture=False)
+        assert re.search("not sent to .*--token-file", dsh.output)
+        assert other.tokens == []
+    assert FACT in dsh.ask(QUESTION, address=server.address.replace("127.0.0.1", "localhost")).injected()

@@ -21,6 +21,7 @@ from sealmem.gateway.mcp.callers import LocalCaller, Upstream
 from sealmem.gateway.mcp.render import RESULT_BYTES
 from sealmem.gateway.web import parse_address
 
+from stranger import Stranger
 from support import SEALMEM, InProcess, eventually, reason, texts
 
 pytestmark = pytest.mark.any_engine
@@ -490,7 +491,8 @@ def test_stdio_starts_without_sealmem_and_follows_it_to_a_new_port(gateways, ser
 def test_a_stuck_call_does_not_hold_up_the_protocol(gateways):
     with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(1) as pool:
         silent.settimeout(60)
-        agent = gateways.stdio("--address", f"127.0.0.1:{silent.getsockname()[1]}", "--timeout", "5")
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        agent = gateways.stdio("--address", address, "--timeout", "5", token="smt_any")
         stuck = pool.submit(agent.refused, "status")
         with silent.accept()[0]:
             assert "limit" in agent.refused("list_memories", limit=0)
@@ -525,3 +527,9 @@ def test_without_the_extra_the_error_says_how_to_install_it():
     done = subprocess.run([sys.executable, "-c", script, "mcp"], input="", capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.endswith("hint: install it with: pip install '.[mcp]'\n")
+
+
+def test_the_homes_token_goes_to_no_other_server(gateways):
+    with Stranger() as other:
+        assert "set SEALMEM_TOKEN" in gateways.stdio("--address", other.address).refused("status")
+        assert other.tokens == []
