@@ -13,9 +13,11 @@ test: .venv/dev.stamp
 	@$(BIN)/python -m compileall -q -x node_modules proto $(dir $(wildcard */py.typed))
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
-# The tests of crashes, bad input and load, at full length.
+# The tests of crashes, bad input and load, at full length and from a fresh seed. SEED=N repeats a run.
 faults: .venv/dev.stamp
-	FAULTS=long $(BIN)/pytest -q -n 2 --dist worksteal -m faults --timeout 3600 $(ARGS)
+	@export FAULTS=long FAULTS_SEED=$(or $(SEED),$$($(BIN)/python -c 'import secrets; print(secrets.randbits(32))')); \
+	echo "To repeat this run: make faults SEED=$$FAULTS_SEED"; \
+	$(BIN)/pytest -q -n 2 --dist worksteal -m faults --timeout 3600 $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -7,12 +7,18 @@ from hypothesis import HealthCheck, settings
 
 import postgres
 from mock_model import MockModel
-from support import InProcess, Process, need
+from support import SEED, InProcess, Process, need
 
 settings.register_profile(
-    "sealmem", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+    "sealmem", deadline=None, derandomize=not SEED, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("sealmem")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    if SEED:
+        config.option.hypothesis_seed = SEED
 
 
 @pytest.fixture(autouse=True)

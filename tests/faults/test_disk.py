@@ -1,6 +1,5 @@
 """A disk that is full, and a database file that is damaged."""
 
-import random
 import shutil
 import subprocess
 import tempfile
@@ -12,7 +11,7 @@ from sealmem.client import Error
 from sealmem.model.errors import Fault
 
 import postgres
-from support import InProcess, eventually, reason, scale, texts
+from support import InProcess, eventually, reason, scale, seeded, texts
 
 
 @pytest.fixture
@@ -41,7 +40,7 @@ def database_on_disk(request, disk, engine):
 
 
 def test_a_full_disk_refuses_writes_serves_reads_and_recovers(tmp_path, disk, database_on_disk):
-    rng, kept = random.Random(1), []
+    rng, kept = seeded(1), []
     with InProcess(tmp_path / "home", database=database_on_disk) as server:
         (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 2**20))
         for size in (100_000, 1000, 10):
@@ -68,7 +67,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_a_damaged_file_is_reported_and_never_reset(tmp_path, kind):
-    rng, notes = random.Random(2), [f"note {n} " * 20 for n in range(150)]
+    rng, notes = seeded(2), [f"note {n} " * 20 for n in range(150)]
     with InProcess(tmp_path / "whole") as server:
         server.admin.write_many([{"text": text} for text in notes])
     for number in range(scale(3, 100)):

@@ -1,7 +1,6 @@
 """`kill -9` at random moments. Nothing acknowledged is lost or doubled, and the store verifies."""
 
 import itertools
-import random
 import secrets
 import signal
 import subprocess
@@ -15,7 +14,7 @@ import pytest
 from sealmem.client import Client, Error
 from sealmem.common.files import write_private
 
-from support import backfill, conversation, scale
+from support import backfill, conversation, scale, seeded
 
 # Five kinds of work on two engines: 200 in all.
 KILLS = scale(1, 20)
@@ -52,7 +51,7 @@ def kill_during(process, rng, *jobs):
 
 
 def test_writes(process):
-    rng, kept, unsure = random.Random(1), set(), {}
+    rng, kept, unsure = seeded(1), set(), {}
 
     def write(client):
         name = f"r{next(NUMBERS)}"
@@ -78,7 +77,7 @@ def test_writes(process):
 
 
 def test_backfill(process):
-    rng, sent, acknowledged = random.Random(2), {}, set()
+    rng, sent, acknowledged = seeded(2), {}, set()
 
     def send(client):
         names = [f"s{next(NUMBERS)}" for _ in range(3)]
@@ -97,7 +96,7 @@ def test_backfill(process):
 
 
 def test_upkeep(process):
-    rng, me, kept, sessions = random.Random(3), process.admin, [], []
+    rng, me, kept, sessions = seeded(3), process.admin, [], []
 
     def tend(client):
         for task in ("compile", "merge", "scrub"):
@@ -121,7 +120,7 @@ def test_upkeep(process):
 
 
 def test_rotation(process):
-    rng = random.Random(4)
+    rng = seeded(4)
     backfill(process.admin, *(conversation(f"s{s}", *(f"{s} {n}" for n in range(20))) for s in range(20)))
     before = stored(process.admin)
 
@@ -152,7 +151,7 @@ time.sleep(60)
 
 
 def test_migration(process):
-    rng, url = random.Random(5), process.database or f"sqlite:///{process.home}/sealmem.db"
+    rng, url = seeded(5), process.database or f"sqlite:///{process.home}/sealmem.db"
     process.admin.write("heron")
 
     def migrate_from_format_2(wait):

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import random
 from collections import Counter
 
 import grpc
@@ -11,7 +10,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from sealmem.service.pipeline.rpcs import RULES, ruled_methods
 
-from support import backfill, conversation, scale
+from support import backfill, conversation, scale, seeded
 
 CANARY = "canary7f3a"
 TEXTS = [
@@ -62,7 +61,7 @@ FAILURES = ("INTERNAL", "UNKNOWN", "DEADLINE_EXCEEDED", "UNAVAILABLE", "DATA_LOS
 
 class Generator:
     def __init__(self, ids):
-        self.rng, self.ids = random.Random(8), ids
+        self.rng, self.ids = seeded(8), ids
 
     def fields(self, descriptor, depth=0):
         rng, values = self.rng, {}

@@ -1,6 +1,7 @@
 """What many tests need: servers in this process or their own, and short ways to ask them things."""
 
 import os
+import random
 import signal
 import sqlite3
 import subprocess
@@ -21,6 +22,8 @@ import postgres
 
 ROOT = Path(__file__).resolve().parents[2]
 SEALMEM = str(Path(sys.executable).with_name("sealmem"))
+# `make faults` picks one for each run. Without it, the tests make the same random choices every time.
+SEED = os.environ.get("FAULTS_SEED", "")
 
 
 def need(found, what):
@@ -33,6 +36,11 @@ def need(found, what):
 def scale(quick, long):
     """How much of something a test does: little in CI, and much under `make faults`."""
     return long if os.environ.get("FAULTS") == "long" else quick
+
+
+def seeded(number):
+    """A source of random choices that depends only on this number and the run's seed."""
+    return random.Random(f"{SEED} {number}" if SEED else number)
 
 
 def eventually(probe, seconds=30):
