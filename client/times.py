@@ -13,6 +13,10 @@ _NUMBER = re.compile(r"-?\d{9,}(\.\d+)?")
 _TWO_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 
 
+class Ambiguous(ValueError):
+    """The text could mean more than one date."""
+
+
 def parse(value: object, day_first: bool | None = None) -> datetime:
     """A text with no offset is in UTC. Raises ValueError, with the cause, rather than guess."""
     try:
@@ -62,7 +66,7 @@ def _from_spelling(text: str, day_first: bool | None) -> datetime:
     except (parser.ParserError, ArithmeticError):
         raise ValueError("is not a time") from None
     if readings[0] != readings[1]:
-        raise ValueError("is incomplete, or could be day-first or month-first")
+        raise Ambiguous("is incomplete, or could be day-first or month-first")
     return readings[0]
 
 

@@ -127,7 +127,8 @@ class _Values:
             return read(value)
         except (ValueError, OverflowError) as error:
             shown = f" {str(value)[:60]!r}" if isinstance(value, str | float | int) else ""
-            hint = "say which with --day-first or --month-first" if "day-first" in str(error) else "fix it"
+            ambiguous = isinstance(error, times.Ambiguous)
+            hint = "say which with --day-first or --month-first" if ambiguous else "fix it"
             raise invalid(f"{self.where}: {name}{shown} {error}", hint) from None
 
     def time(self, value: Any) -> datetime:

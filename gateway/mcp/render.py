@@ -17,6 +17,8 @@ _FOR_A_PERSON = "no token allows this over MCP; the user can do it with the `sea
 _HINTS = {
     "ADMIN_REQUIRED": _FOR_A_PERSON,
     "PROTECTED": _FOR_A_PERSON,
+    "OP_DENIED": "no token allows this over MCP if it needs the op `curate`; the user can do it with the "
+    "`sealmem` command or, for another op, give you a token that has it",
     "NOT_OWNER": "only its owner or an admin can remove it; remember a correction instead",
     "SESSION_REQUIRED": "the user can start `sealmem mcp` with --session, or give it a bound token; "
     "ask them before you store this for a wider audience",
@@ -62,7 +64,6 @@ def block(entries: Iterable[str]) -> str:
 
 
 def failure(error: Error) -> str:
-    curating = error.reason == "OP_DENIED" and 'op "curate"' in error.message
-    hint = _FOR_A_PERSON if curating else _HINTS.get(error.reason, error.hint)
+    hint = _HINTS.get(error.reason, error.hint)
     what, hint = (inert(_cut(text, _ERROR_CHARACTERS)) for text in (error.message, hint))
     return f"error: {what}\nreason: {error.reason}\nhint: {hint}"
