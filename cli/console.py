@@ -79,8 +79,9 @@ def show(site: "Site", upstream: Client, token: str, browser: bool) -> None:
         wait()
 
 
-def site_beside(settings: Settings, listen: str, hosts: list[str], stack: ExitStack) -> "Site | None":
+def site_beside(settings: Settings, stack: ExitStack) -> "Site | None":
     """A server's own console, which takes the server's certificate."""
+    listen, hosts = settings.console, options.names(settings.console_hosts) or []
     if not listen:
         if hosts:
             raise invalid("--console-hosts is for the console", "add --console HOST:PORT")

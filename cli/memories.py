@@ -1,6 +1,7 @@
 """The commands that write, find and forget memories."""
 
 import sys
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,6 @@ from typer import Argument, Option
 
 from ..client import Hit, Page
 from ..client.errors import invalid
-from ..client.types import Item
 from . import options, output
 from .options import Connection, connected, filtered
 
@@ -20,36 +20,44 @@ Space = Annotated[str | None, Option(help="Use this space and the default one.",
 Explain = Annotated[bool, Option("--explain", help="Show what each signal added to the score.")]
 
 
+@dataclass(frozen=True)
+class Fields:
+    """The options of `write` that are fields of an Item, under the same names."""
+
+    sensitivity: options.Sensitivity = None
+    layer: Annotated[str | None, Option(show_default="knowledge")] = None
+    space: Annotated[str | None, Option(help="A project or namespace.", show_default="default")] = None
+    key: Annotated[str | None, Option(help="Writing this key again replaces the memory.")] = None
+    tags: Annotated[list[str] | None, Option("--tag", help="Repeatable.")] = None
+    author: str | None = None
+    role: str | None = None
+    importance: Annotated[float | None, Option(help="0 to 1. From 0.7 it is protected.")] = None
+    confidence: Annotated[float | None, Option(help="0 to 1.")] = None
+    occurred_at: str | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    applies_when: Annotated[list[str] | None, Option(help="Route only for prompts with this phrase.")] = None
+    not_when: Annotated[list[str] | None, Option(help="Never route for prompts with this phrase.")] = None
+    supersedes: Annotated[str | None, Option(help="The id of the memory that this replaces.")] = None
+    sources: Annotated[list[str] | None, Option("--source", help="The id of a memory it came from.")] = None
+    dedupe: Annotated[bool, Option("--dedupe", help="Do not store the same text twice.")] = False
+    id: Annotated[str | None, Option(help="Change the given fields of this memory.")] = None
+    version: Annotated[int, Option(help="Fail unless the memory is at this version.")] = 0
+
+
 @app.command()
 @connected
+@options.group("fields", Fields)
 def write(
     to: Connection,
+    fields: Fields,
     text: Annotated[str | None, Argument(help="What to remember. - reads standard input.")] = None,
-    sensitivity: options.Sensitivity = None,
-    layer: Annotated[str | None, Option(show_default="knowledge")] = None,
-    space: Annotated[str | None, Option(help="A project or namespace.", show_default="default")] = None,
-    key: Annotated[str | None, Option(help="Writing this key again replaces the memory.")] = None,
-    tag: Annotated[list[str] | None, Option(help="Repeatable.")] = None,
-    author: str | None = None,
-    role: str | None = None,
-    importance: Annotated[float | None, Option(help="0 to 1. From 0.7 it is protected.")] = None,
-    confidence: Annotated[float | None, Option(help="0 to 1.")] = None,
-    occurred_at: str | None = None,
-    valid_from: str | None = None,
-    valid_until: str | None = None,
-    applies_when: Annotated[list[str] | None, Option(help="Route only for prompts with this phrase.")] = None,
-    not_when: Annotated[list[str] | None, Option(help="Never route for prompts with this phrase.")] = None,
-    supersedes: Annotated[str | None, Option(help="The id of the memory that this replaces.")] = None,
-    source: Annotated[list[str] | None, Option(help="The id of a memory it was drawn from.")] = None,
-    dedupe: Annotated[bool, Option("--dedupe", help="Do not store the same text twice.")] = False,
-    id: Annotated[str | None, Option(help="Change the given fields of this memory.")] = None,
-    version: Annotated[int, Option(help="Fail unless the memory is at this version.")] = 0,
     request_id: Annotated[str | None, Option(help="Makes repeating the command safe.")] = None,
     all_owners: options.AllOwners = False,
 ) -> None:
     """Store a memory, or change one."""
-    given = locals() | {"tags": tag, "sources": source, "text": _stdin() if text == "-" else text}
-    item: Any = {name: given[name] for name in Item.__annotations__ if given.get(name) is not None}
+    given = vars(fields) | {"text": _stdin() if text == "-" else text}
+    item: Any = {name: value for name, value in given.items() if value is not None}
     [memory] = to.client().write_many([item], all_owners=all_owners, request_id=request_id)
     if to.json:
         return output.as_json(memory)

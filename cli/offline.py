@@ -9,26 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from ..client import discovery
 from ..client.errors import invalid
 from ..service.startup.settings import Settings
-from . import options, output
-from .serve import Database, MasterKeyFile
+from . import output
+from .serve import with_settings
 
 if TYPE_CHECKING:
     from ..storage.store import Store
 
 app = typer.Typer()
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace all that the target database holds.")]
-
-
-def _settings(
-    home: options.Home = None, database: Database = "", master_key_file: MasterKeyFile = None
-) -> Settings:
-    return Settings(home=discovery.home(home), database=database, master_key_file=master_key_file)
-
-
-with_store = options.group("settings", _settings)
+_STORE = ("database", "master_key_file")
 
 
 @contextmanager
@@ -47,7 +38,7 @@ def _opened(settings: Settings, alone: bool) -> "Iterator[Store]":
 
 
 @app.command()
-@with_store
+@with_settings(*_STORE)
 def recover(
     settings: Settings,
     tenant: str = "default",
@@ -62,7 +53,7 @@ def recover(
 
 
 @app.command()
-@with_store
+@with_settings(*_STORE)
 def restore(
     settings: Settings,
     data: Annotated[Path, Option(help="A backup's data.", exists=True, dir_okay=False)],
@@ -95,7 +86,7 @@ def restore(
 
 
 @app.command()
-@with_store
+@with_settings(*_STORE)
 def move(
     settings: Settings,
     to: Annotated[str, Option(help="The new database's URL.", envvar="SEALMEM_MOVE_TO")],

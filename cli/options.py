@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -30,9 +30,16 @@ Sensitivity = Annotated[
 ]
 
 
-def group(name: str, make: Callable[..., Any]) -> Callable[[F], F]:
-    """Gives a command the parameters of `make` as options, and passes it their result as `name`."""
-    extra = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(make).parameters.values()]
+def parameter(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def group(name: str, make: Callable[..., Any], offered: Iterable[inspect.Parameter] = ()) -> Callable[[F], F]:
+    """Adds options to a command: those offered, or else the parameters of `make`.
+
+    `make` is called with their values, and the command gets its result as the argument `name`.
+    """
+    extra = [p.replace(kind=p.KEYWORD_ONLY) for p in offered or inspect.signature(make).parameters.values()]
 
     def decorate(command: F) -> F:
         @functools.wraps(command)
@@ -93,26 +100,14 @@ def _narrowing(**values: Any) -> dict[str, Any]:
     return values | {field.name: names(values[field.name]) for field in FIELDS if field.kind is Kind.NAMES}
 
 
-def _narrowing_options() -> dict[str, Any]:
-    options: dict[str, Any] = {
-        "as_unit": Annotated[
-            str | None, Option("--as-unit", "--preset", help="admin, member, agent, reader or branch.")
-        ],
-        "ttl": Annotated[timedelta | None, lifetime("--ttl", "How long it lasts.")],
-    }
+def _narrowing_options() -> Iterator[inspect.Parameter]:
+    preset = Option("--as-unit", "--preset", help="admin, member, agent, reader or branch.")
+    yield parameter("as_unit", Annotated[str | None, preset])
+    yield parameter("ttl", Annotated[timedelta | None, lifetime("--ttl", "How long it lasts.")])
     for field in FIELDS:
         kind: Any = bool | None if field.kind is Kind.FLAG else str | None
         metavar = {Kind.NAMES: "A,B", Kind.LEVEL: "LEVEL"}.get(field.kind)
-        options[field.name] = Annotated[kind, Option(field.option, help=field.help, metavar=metavar)]
-    return options
-
-
-_narrowing.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _narrowing_options().items()
-    ]
-)
+        yield parameter(field.name, Annotated[kind, Option(field.option, help=field.help, metavar=metavar)])
 
 
 def _filter(
@@ -154,5 +149,5 @@ def _filter(
 
 
 connected = group("to", Connection)
-narrowing = group("terms", _narrowing)
+narrowing = group("terms", _narrowing, _narrowing_options())
 filtered = group("filter", _filter)

@@ -130,7 +130,7 @@ def _conditions(
     since: Annotated[str | None, Option(help="Only from this time on.")] = None,
     until: Annotated[str | None, Option(help="Only before this time.")] = None,
 ) -> dict[str, Any]:
-    return locals()
+    return {"actor": actor, "action": action, "since": since, "until": until}
 
 
 @audit.command("list")

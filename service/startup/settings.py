@@ -1,13 +1,21 @@
-"""How a server is set up."""
+"""How a server is set up. `sealmem serve` has a flag and a SEALMEM_ variable for each setting with help."""
+
+# The linter does not see that `_setting` returns a dataclass field.
+# ruff: noqa: RUF009
 
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Literal
 
 from ...model.preferences import Preferences, schedule
 
 DEFAULT_ADDRESS = "127.0.0.1:7707"
+
+
+def _setting(default: Any, help: str, lowest: int | None = None, repr: bool = True) -> Any:
+    return field(default=default, repr=repr, metadata={"help": help, "min": lowest})
 
 
 def _from_environment(name: str) -> str:
@@ -17,29 +25,35 @@ def _from_environment(name: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     home: Path
-    listen: str = DEFAULT_ADDRESS
-    database: str = field(default="", repr=False)
-    insecure: bool = False
-    tls_cert: Path | None = None
-    tls_key: Path | None = None
-    tls_client_ca: Path | None = None
-    master_key_file: Path | None = None
-    index_megabytes: int = 2048
-    embedder: str = "none"
-    embedder_model: str = ""
-    send_private: bool = False
-    chat_url: str = ""
-    chat_model: str = ""
-    chat_seconds: float = 60
-    upkeep: str = ""
-    turn_days: int = 0
-    database_connections: int = 16
-    audit_days: int = 365
-    quota_memories: int = 0
-    quota_megabytes: int = 0
-    calls_per_second: float = 2000
-    metrics: str = ""
-    traces: bool = False
+    listen: str = _setting(DEFAULT_ADDRESS, "HOST:PORT, or unix:PATH.")
+    database: str = _setting(
+        "", "postgresql://… or sqlite:///PATH. Default: SQLite, in the home.", repr=False
+    )
+    database_connections: int = _setting(16, "To PostgreSQL.", lowest=4)
+    insecure: bool = _setting(False, "Allow listening beyond loopback without TLS.")
+    tls_cert: Path | None = _setting(None, "Serve TLS with this PEM certificate chain.")
+    tls_key: Path | None = _setting(None, "The certificate's private key.")
+    tls_client_ca: Path | None = _setting(None, "Require clients signed by this.")
+    master_key_file: Path | None = _setting(None, "Default: master.key in the home.")
+    index_megabytes: int = _setting(2048, "The memory for search indexes.")
+    embedder: str = _setting("none", "none, local, or an OpenAI-compatible URL.")
+    embedder_model: str = _setting("", "Its name or, for local, a folder.")
+    send_private: bool = _setting(False, "Let remote models see private memories.")
+    chat_url: str = _setting("", "An OpenAI-compatible URL, to compile and judge.")
+    chat_model: str = _setting("", "The chat model's name.")
+    chat_seconds: float = _setting(60, "How long compile waits for it.", lowest=1)
+    upkeep: str = _setting("", "Apply these by schedule, of: compile,merge,scrub,calibrate.")
+    turn_days: int = _setting(0, "Scrub removes older turns. 0 is never.", lowest=0)
+    audit_days: int = _setting(365, "How long audit entries stay. 0 is for ever.", lowest=0)
+    quota_memories: int = _setting(0, "For each tenant. Default 10,000,000.", lowest=0)
+    quota_megabytes: int = _setting(0, "For each tenant. Default 51,200.", lowest=0)
+    calls_per_second: float = _setting(2000, "For each actor. 0 is no limit.", lowest=0)
+    metrics: str = _setting("", "Serve Prometheus metrics on HOST:PORT.")
+    traces: bool = _setting(False, "Send OpenTelemetry traces over OTLP/HTTP.")
+    console: str = _setting("", "Serve the web console on HOST:PORT.")
+    console_hosts: str = _setting("", "The names it is reached by, as A,B.")
+    log_format: Literal["text", "json"] = _setting("text", "")
+    log_level: Literal["debug", "info", "warning"] = _setting("info", "debug logs every call.")
     # Secrets have no flag, so that they never show in a process list.
     master_key: str = _from_environment("SEALMEM_MASTER_KEY")
     embedder_key: str = _from_environment("SEALMEM_EMBEDDER_KEY")
