@@ -80,7 +80,7 @@ def _show(receipts: list[Receipt]) -> None:
 
 
 def _wait_for_vectors(client: Client) -> None:
-    """So that the next search has the meaning of what was imported, as well as its words."""
+    """Waits until the imported turns are embedded, so that the next search finds them by meaning too."""
     try:
         with output.progress() as progress:
             progress.add_task("embedding", total=None)

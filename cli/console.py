@@ -60,12 +60,12 @@ def console(
                 me.whoami()
         else:
             token = ""
-        with to.holding("", _RETRIES) as upstream:
+        with to.with_token("", _RETRIES) as upstream:
             show(site, upstream, token, browser)
 
 
 def show(site: "Site", upstream: Client, token: str, browser: bool) -> None:
-    """Serves until a signal. With a token, the link signs its holder in."""
+    """Serves until a signal arrives. Given a token, it prints a link that signs in with that token."""
     import webbrowser
 
     wait = stopping.catch()
@@ -74,13 +74,13 @@ def show(site: "Site", upstream: Client, token: str, browser: bool) -> None:
         output.note("Open this link within five minutes. It works once:" if token else "The console is at:")
         print(link, flush=True)
         if token and browser and sys.stdout.isatty():
-            # A browser that runs in the terminal would not return.
+            # This runs on a thread, because a browser inside the terminal would block until it is closed.
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
         wait()
 
 
 def site_beside(settings: Settings, stack: ExitStack) -> "Site | None":
-    """A server's own console, which takes the server's certificate."""
+    """Opens the socket of the console that `serve --console` runs. It uses the server's certificate."""
     listen, hosts = settings.console, options.names(settings.console_hosts) or []
     if not listen:
         if hosts:
@@ -95,7 +95,7 @@ def site_beside(settings: Settings, stack: ExitStack) -> "Site | None":
 def serve_beside(site: "Site", address: str, home: Path, stack: ExitStack) -> None:
     tls = Tls()
     if address.startswith(TLS_SCHEME):
-        # The certificate is checked as any client checks it, and so against a name that it bears.
+        # The console verifies the certificate like any client, so it must use a name on the certificate.
         address = f"{TLS_SCHEME}{site.name}:{address.rpartition(':')[2]}"
         tls = discovery.tls(home, address)
     upstream = stack.enter_context(Client(address, "", timeout=_TIMEOUT, retries=_RETRIES, tls=tls))

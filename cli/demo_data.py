@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from ..client import Client
 
-# Each session's name and age in days, and its turns: the person's and the agent's by turns.
+# Each session has a name, an age in days, and turns that alternate between person and agent.
 _CONVERSATIONS = {
     ("billing-migration", 12): (
         "We decided to move the billing database to PostgreSQL before the launch.",

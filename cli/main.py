@@ -33,7 +33,7 @@ _MODULES = {
 
 
 def application(command: str = "") -> typer.Typer:
-    """With that command's module alone or, if there is none, with all."""
+    """Builds the application with only the module of that command, or with all if it is unknown."""
     # Typer's own tracebacks would print local variables, which hold tokens and text.
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)

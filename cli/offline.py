@@ -45,7 +45,7 @@ def recover(
     actor: Annotated[str, Option(help="Whose admin token it will be.")] = "admin",
     operator: Annotated[bool, Option("--operator", help="Replace the operator's token instead.")] = False,
 ) -> None:
-    """Print a new admin token, by right of the master key. The audit log records it."""
+    """Print a new admin token. This needs the master key, and the audit log records it."""
     from ..storage.ops import tenants
 
     with _opened(settings, alone=False) as store:

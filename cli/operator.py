@@ -68,7 +68,7 @@ def rotate_master(
 def rotate_data(
     to: Connection, tenant: Annotated[str | None, Option(show_default="every tenant")] = None
 ) -> None:
-    """Replace the tenant and data keys, and seal all again. If it is stopped, run it again."""
+    """Replace the tenant and data keys, and encrypt everything again. If it is stopped, run it again."""
     resealed = 0
     with output.progress() as progress:
         task = progress.add_task("sealing", total=None)

@@ -65,11 +65,11 @@ class Connection:
     timeout: Annotated[float, Option(help="Seconds to wait for each call.", min=0.001, max=86_400)] = 120
 
     def unbound(self, operator: bool = False) -> Client:
-        return self.holding(
+        return self.with_token(
             discovery.token(self.home, operator, self.address or discovery.address(self.home))
         )
 
-    def holding(self, token: str, retries: int = 5) -> Client:
+    def with_token(self, token: str, retries: int = 5) -> Client:
         address = self.address or discovery.address(self.home)
         return Client(
             address, token, timeout=self.timeout, retries=retries, tls=discovery.tls(self.home, address)

@@ -17,7 +17,7 @@ from rich.text import Text
 from ..client.errors import invalid
 from ..common.text import HIDDEN
 
-# A pipe gets whole lines, for grep.
+# Tables sent to a pipe are this wide, so that rows are not wrapped and grep can match them.
 _PIPE_WIDTH = 2000
 
 
@@ -36,7 +36,7 @@ def say(text: str) -> None:
 
 
 def note(text: str) -> None:
-    """For the person, not for a pipe."""
+    """Prints to standard error, so that a person sees it and a pipe does not."""
     print(safe(text), file=sys.stderr)
 
 
@@ -75,7 +75,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def record(values: Mapping[str, Any]) -> None:
-    """One thing's fields, less the empty ones."""
+    """Prints names and values in two columns, leaving out empty values."""
     table(("", ""), ((name, value) for name, value in values.items() if value not in ("", None, [], {})))
 
 

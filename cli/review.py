@@ -1,4 +1,4 @@
-"""The commands with which a person has the last word on upkeep."""
+"""The commands for reviewing and configuring what upkeep does."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal

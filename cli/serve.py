@@ -50,7 +50,7 @@ def serve(settings: Settings) -> None:
     sys.setswitchinterval(0.0005)
     wait = stopping.catch()
     with ExitStack() as stack:
-        # Before the store is touched, so that a bad option changes nothing.
+        # This comes before the store is opened, so that a bad option changes nothing.
         site = web.site_beside(settings, stack)
         server = stack.enter_context(Server(settings))
         # Keeps the collector from walking the imports, and an index that is loading, again and again.

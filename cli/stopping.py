@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 def catch() -> Callable[[], None]:
-    """Catches both from now on, and returns a function that waits for one."""
+    """Starts catching both signals, and returns a function that waits for either."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))

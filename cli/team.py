@@ -76,7 +76,7 @@ def remove_member(
     ] = False,
     yes: options.Yes = False,
 ) -> None:
-    """End all of a leaver's tokens and memberships."""
+    """End all the tokens and memberships of someone who is leaving."""
     client = to.client()
     if erase:
         output.confirm(f'Remove "{actor}", and erase their sessions and unshared memories for good?', yes)

@@ -36,7 +36,7 @@ def whoami(to: Connection) -> None:
 @connected
 def health(to: Connection) -> None:
     """Exit 0 if the server is serving. It needs no token."""
-    serving = to.holding("", retries=0).healthy()
+    serving = to.with_token("", retries=0).healthy()
     status = "serving" if serving else "not serving"
     output.as_json({"status": status}) if to.json else output.say(status)
     raise typer.Exit(not serving)

@@ -49,14 +49,14 @@ class Access(Caller):
         return list(self._pages("ListSessions", request, "sessions", t.Session))
 
     def private_sessions(self) -> Iterator[Self]:
-        """A short-lived client for each other session whose private memories this token can reach."""
+        """Gives a short-lived client for each other session whose private memories this token may read."""
         own = self.whoami().session
         for found in self.sessions():
             if found.has_private and found.session != own:
                 yield self.session(found.session, ttl=timedelta(hours=1))
 
     def injection(self, session: str | None = None) -> t.Injection:
-        """What a session, by default this token's own, has chosen to be given."""
+        """Returns a session's choice of what is added to its prompts. The default is this token's session."""
         request = build(access_pb2.GetInjectionRequest, {"session": session})
         return parse(self._call("GetInjection", request).injection, t.Injection)
 

@@ -37,7 +37,7 @@ class Administration(Caller):
         return parse(self._call("UpdateSpace", request).space, t.Space)
 
     def spaces(self) -> list[t.Space]:
-        """Those that have a member list."""
+        """Returns the spaces that have a member list."""
         return list(self._pages("ListSpaces", access_pb2.ListSpacesRequest(), "spaces", t.Space))
 
     # For an admin, or the operator
@@ -50,7 +50,7 @@ class Administration(Caller):
         since: t.When | None = None,
         until: t.When | None = None,
     ) -> Iterator[t.AuditEntry]:
-        """Newest first."""
+        """Yields the audit log's entries, newest first."""
         request = build(
             admin_pb2.ListAuditRequest, {"actor": actor, "action": action, "since": since, "until": until}
         )

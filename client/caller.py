@@ -1,4 +1,4 @@
-"""A token on a channel: what every call of the SDK goes through."""
+"""The base of the SDK's client, which sends every call with a token over one channel."""
 
 import copy
 from collections.abc import Iterator, Mapping
@@ -22,7 +22,7 @@ Ttl = timedelta | float | None
 
 
 class Caller:
-    """A token's way to a server. It is thread-safe, and the clients made from it share its channel.
+    """Calls a server with a token. It is thread-safe, and clients made from it share its channel.
 
     `timeout` bounds a call with all its retries. Only a server that is unreachable or busy is tried
     again, and writes carry a request id, so none applies twice.

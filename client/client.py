@@ -6,4 +6,4 @@ from .upkeep import Upkeep
 
 
 class Client(Upkeep, Access, Administration):
-    """The whole API: `Memories` and these three. `Caller` says how calls are made."""
+    """The whole API, combined from its four base classes. `Caller` says how calls are made."""

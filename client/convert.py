@@ -20,7 +20,7 @@ _SECOND = timedelta(seconds=1)
 
 
 def _enum_words(field: Any) -> dict[int, str]:
-    """SENSITIVITY_PUBLIC is "public"."""
+    """Maps an enum's numbers to plain words: that of SENSITIVITY_PUBLIC gives "public"."""
     prefix = len(field.enum_type.values[0].name) - len("UNSPECIFIED")
     return {value.number: value.name[prefix:].lower() for value in field.enum_type.values[1:]}
 

@@ -34,7 +34,7 @@ class Error(Exception):
 
 
 def invalid(message: str, hint: str) -> Error:
-    """For input that is refused before it is sent."""
+    """Makes the error for input that is refused before it is sent."""
     return Error(grpc.StatusCode.INVALID_ARGUMENT, "INVALID_FIELD", message, hint)
 
 
@@ -53,7 +53,7 @@ def from_rpc(failure: Any, address: str) -> Error:
             error.retry_seconds = retry.retry_delay.ToTimedelta().total_seconds()
         return error
     if code is grpc.StatusCode.INTERNAL and "RST_STREAM" in text:
-        # How a proxy tells that the replica behind it went away.
+        # A proxy resets the stream when its replica goes away. gRPC reports that only in this text.
         code = grpc.StatusCode.UNAVAILABLE
     message = f"no answer from {address} ({text})" if code is grpc.StatusCode.UNAVAILABLE else text
     return Error(code, code.name, message, _HINTS.get(code, "see the server's log"))

@@ -24,7 +24,7 @@ _OPTIONS = (
 )
 _THIS_MACHINE = ("127.", "localhost:", "[::1]:", "0.0.0.0:")
 _FIRST_PAUSE = 0.05
-# A repeat would make a second token that nobody holds, or hide the first answer behind an error.
+# These are not retried: a repeat could create a token that nobody receives, or fail after a success.
 _NOT_REPEATED = frozenset({"Issue", "CreateTenant", "RotateToken", "RotateMasterKey"})
 
 

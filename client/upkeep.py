@@ -30,7 +30,7 @@ class Upkeep(Memories):
         return parse(self._call("Vote", build(pb.VoteRequest, {"id": id, "stance": stance})), t.Votes)
 
     def preferences(self, *, effective: bool = False) -> t.Preferences:
-        """As they were set or, if `effective`, with the server's defaults and limit applied."""
+        """Returns the preferences as set or, if `effective`, with the server's defaults and limit applied."""
         reply = self._call("GetPreferences", pb.GetPreferencesRequest())
         return parse(reply.effective if effective else reply.preferences, t.Preferences)
 

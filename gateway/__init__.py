@@ -1,1 +1,4 @@
-"""Other ways in. Each is a gRPC client that passes on its caller's token, and has no rights of its own."""
+"""MCP and the web console.
+
+Each is a gRPC client that passes on its caller's token, and has no rights of its own.
+"""

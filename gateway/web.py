@@ -33,7 +33,7 @@ def is_loopback(host: str) -> bool:
 
 
 def allowed_hosts(hosts: Sequence[str]) -> list[str]:
-    """These and loopback. Each is allowed on any port, since a forwarded one differs."""
+    """Returns these names and loopback's. Any port is allowed, since a forwarded port may differ."""
     for host in hosts:
         if not re.fullmatch(HOST, host):
             raise invalid(f"{host} is not a host name", "give a name, with no scheme or port")
@@ -54,7 +54,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def server(app: ASGIApp, **options: Any) -> uvicorn.Server:
-    """With no access log: a client may put its token in the URL by mistake."""
+    """Makes a server with no access log, since a client may put its token in the URL by mistake."""
     return uvicorn.Server(
         uvicorn.Config(
             app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5, **options

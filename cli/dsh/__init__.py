@@ -108,7 +108,7 @@ def _show(findings: list[checks.Finding]) -> None:
 def _existing(path: str) -> str:
     file = Path(path).expanduser().absolute()
     if not file.is_file():
-        # It is not quoted, since it may be the token itself.
+        # The error leaves the value out, since it may be the token itself.
         raise invalid("a FILE option names no file", "give the path of the file, not its content")
     return str(file)
 
@@ -132,5 +132,5 @@ def _is_local(settings: dict[str, Any]) -> bool:
 
 
 def _has_server(settings: dict[str, Any]) -> bool:
-    """Someone who has run one has their own flags for it, and a second server would lock theirs out."""
+    """Whether a server has run in this home. If so, one started by DSH would lock the user's own out."""
     return (discovery.home(settings.get("home") and Path(settings["home"])) / "agent").exists()

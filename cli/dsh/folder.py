@@ -42,7 +42,7 @@ class Folder:
         return len(list(self.checkpoint.glob("*.json")))
 
     def remove(self) -> None:
-        """All but the marks of turns that are still waiting."""
+        """Removes everything except the checkpoint files of turns that are not yet captured."""
         if self.plugin.exists():
             shutil.rmtree(self.plugin)
         for file in (self.settings, self.root / "serve.log"):
@@ -53,7 +53,7 @@ class Folder:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """Whole or not at all, keeping the file's mode and any link to it. No text removes the file."""
+    """Replaces the file atomically, keeping its mode and any link to it. Empty text removes the file."""
     path, data = path.resolve(), text.encode()
     if not data:
         path.unlink(missing_ok=True)

@@ -43,7 +43,7 @@ def inserts_plugin(row: dict[str, Any]) -> bool:
 
 
 def with_row(text: str, path: Path) -> str:
-    """The row comes first, since only a later row can configure it."""
+    """Adds the plugin's row at the top, because only rows below it can configure it."""
     rows(text, path)
     text = _cut(text, path)
     if any(map(inserts_plugin, rows(text, path))):
@@ -66,7 +66,7 @@ def with_row(text: str, path: Path) -> str:
 
 
 def without_row(text: str, path: Path) -> str:
-    """DSH refuses a file that holds comments and no list."""
+    """Removes the plugin's row. If only comments remain, it adds `[]`, because DSH requires a list."""
     rest = _cut(text, path)
     if rest == text or not rest or rows(rest, path):
         return rest

@@ -18,7 +18,7 @@ def _package(name: str) -> Path:
 
 
 def _files() -> dict[str, bytes]:
-    """By their paths in the plugin's folder."""
+    """Returns the content of each file, by its path in the plugin's folder."""
     code, api = _package("sealmem.deploy") / "plugin", _package("sealmem.v1")
     own = {file.name: file for file in code.iterdir() if file.suffix in (".js", ".json", ".proto")}
     contract = {f"sealmem/v1/{file.name}": file for file in api.glob("*.proto")}
@@ -44,7 +44,7 @@ def is_current(folder: Path) -> bool:
 
 
 def install(folder: Path) -> None:
-    """It is built aside, so a failure leaves an earlier plugin as it was."""
+    """Builds the plugin in a temporary folder, so that a failure leaves the installed one as it was."""
     if is_current(folder):
         return
     files = _files()

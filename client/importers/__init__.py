@@ -11,7 +11,7 @@ from ..convert import build
 from ..errors import Error, invalid
 from ..types import Conversation
 from . import dsh, jsonl
-from .lines import Row, Torn, Turn, at_line, rows
+from .lines import Row, Truncated, Turn, at_line, rows
 
 _SUFFIXES = (".jsonl", ".ndjson", ".zstd", ".zst")
 # The server's limit, checked here too so that a file past it is not read to its end.
@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
 
 
 def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Loaded:
-    """A file, or every log below a folder. `overrides` are fields to set on every turn."""
+    """Reads a file, or every log below a folder. `overrides` are fields to set on every turn."""
     sessions: dict[str, list[Draft]] = {}
     notes: list[str] = []
     fixed = build(Draft, overrides or {})
@@ -57,8 +57,8 @@ def _turns(file: Path, notes: list[str]) -> Iterator[Turn]:
     content: Iterator[Row] = rows(file)
     try:
         first = next(content, None)
-    except Torn as torn:
-        if not torn.compressed:
+    except Truncated as truncated:
+        if not truncated.compressed:
             raise
         # DSH crashed while it wrote its first frame.
         first = None

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from .lines import Row, Torn, Turn, at_line
+from .lines import Row, Truncated, Turn, at_line
 
 VERSIONS = (0, 4)
 _TEXT_BYTES = 1024 * 1024
-# As in the plugin. Code comes first, so that a block which is only quoted stays in the text.
+# The plugin has the same pattern. Code matches first, so a mood block quoted in code stays in the text.
 _MOOD = re.compile(r"(```.*?```|`[^`\n]*`)|<mood>(?:(?!<mood>).){0,4000}?</mood>[ \t\r\n]*", re.DOTALL)
 
 
@@ -34,8 +34,8 @@ def turns(file: Path, header: Row, events: Iterator[Row], notes: list[str]) -> I
                 raise at_line(
                     file, line, "the event lacks a field that DSH writes", "leave the file out"
                 ) from None
-    except Torn as torn:
-        notes.append(f"{file}: torn at line {torn.line}; kept the turns that finished before it")
+    except Truncated as truncated:
+        notes.append(f"{file}: torn at line {truncated.line}; kept the turns that finished before it")
     # A Windows path takes both kinds of slash.
     space = PureWindowsPath(str(head.get("cwd") or "")).name.strip() or None
     for line, fields in conversation.finished:
@@ -78,7 +78,7 @@ def _said(
 
 
 def _split(text: str) -> Iterator[str]:
-    """Into the longest parts that a memory can hold, as the plugin does."""
+    """Splits a text into the longest parts that a memory can hold, as the plugin does."""
     while text:
         yield (part := text[:_TEXT_BYTES].encode()[:_TEXT_BYTES].decode(errors="ignore"))
         text = text[len(part) :]

@@ -37,7 +37,7 @@ def turns(file: Path, rows: Iterable[Row], notes: list[str]) -> Iterator[Turn]:
             continue
         fields = {name: value for name, value in values.items() if name in _FIELDS and value != ""}
         if isinstance(role := fields.get("role"), str):
-            # Ranking knows the assistant by this word.
+            # The role is normalized because ranking looks for exactly "assistant".
             fields["role"] = unicodedata.normalize("NFKC", role).strip(" .").lower()
         session = _name(file, line, values, "session") or _SUFFIXES.sub("", file.name) or "imported"
         fields["key"] = _name(file, line, values, "key") or _name(file, line, values, "id")
@@ -60,7 +60,7 @@ def _name(file: Path, line: int, values: dict[str, Any], field: str) -> str:
 
 
 def _made_key(session: str, values: dict[str, Any], repeats: Counter[str]) -> str:
-    """The same on every import, and different for a line that is said twice."""
+    """Makes a key that is the same on every import, and differs for each repeat of a line."""
     said = repr([session, *(values.get(name) for name in ("author", "role", "occurred_at", "text"))])
     digest = hashlib.sha256(said.encode()).hexdigest()[:24]
     repeats[digest] += 1

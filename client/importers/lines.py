@@ -16,7 +16,7 @@ from ..errors import Error, invalid
 LONGEST_LINE = 64 * 1024 * 1024
 MOST_LINES = 5_000_000
 LARGEST_UNPACKED = 1024**3
-# A log unpacks to some tens of times its size. Past these two together, a file is a bomb.
+# Real logs unpack to tens of times their size. A file past both limits is a decompression bomb.
 _ALWAYS_UNPACKED, _LARGEST_RATIO = 8 * 1024**2, 100
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -31,7 +31,7 @@ class Row(NamedTuple):
 Turn = tuple[int, str, dict[str, Any]]
 
 
-class Torn(Error):
+class Truncated(Error):
     """The file stops in the middle of a line or a frame."""
 
     def __init__(self, file: Path, line: int, compressed: bool) -> None:
@@ -48,7 +48,7 @@ def at_line(file: Path, line: int, what: str, hint: str) -> Error:
 def rows(file: Path) -> Iterator[Row]:
     with file.open("rb") as raw:
         compressed = raw.peek(4)[:4] == _ZSTD_MAGIC
-        # A log is many frames. Stopping at each keeps those before a damaged one.
+        # A log has many zstd frames. Reading one at a time saves those that come before a damaged one.
         stream: Any = (
             io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(raw, closefd=False))
             if compressed
@@ -61,15 +61,15 @@ def rows(file: Path) -> Iterator[Row]:
                 if not line.isspace():
                     yield Row(number, _object(file, number, line, compressed))
             if compressed and not _ends_whole(raw):
-                raise Torn(file, number + 1, compressed)
+                raise Truncated(file, number + 1, compressed)
         except zstandard.ZstdError:
-            raise Torn(file, number + 1, compressed) from None
+            raise Truncated(file, number + 1, compressed) from None
         except UnicodeError:
             raise at_line(file, number + 1, "it is not Unicode text", "save the file as UTF-8") from None
 
 
 def _ends_whole(raw: IO[bytes]) -> bool:
-    """A stream reader ends in silence inside a frame. Only the slower decompressor tells."""
+    """Whether the last frame is complete. The fast stream reader does not report a cut-off frame."""
     raw.seek(0)
     decompressor, frame = zstandard.ZstdDecompressor(), None
     # Small pieces, since each may unpack to 32,000 times its size.
@@ -95,20 +95,20 @@ def _object(file: Path, number: int, line: str, compressed: bool) -> dict[str, A
     try:
         value = msgspec.json.decode(line)
     except (ValueError, RecursionError):
-        value = _leniently(file, number, line, compressed)
+        value = _parse_leniently(file, number, line, compressed)
     if not isinstance(value, dict):
         raise at_line(file, number, "it is not a JSON object", "put one object on each line")
     return value
 
 
-def _leniently(file: Path, number: int, line: str, compressed: bool) -> Any:
-    """Half an emoji, as JavaScript escapes it, is replaced. Bytes that are not UTF-8 are refused."""
+def _parse_leniently(file: Path, number: int, line: str, compressed: bool) -> Any:
+    """Parses a line, replacing lone surrogates that JavaScript escaped. Invalid UTF-8 is refused."""
     try:
         value = json.loads(line.lstrip("\ufeff"))
         repaired = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     except (ValueError, RecursionError):
         if not line.endswith("\n"):
-            raise Torn(file, number, compressed) from None
+            raise Truncated(file, number, compressed) from None
         raise at_line(file, number, "it is not valid JSON", "put one whole object on each line") from None
     if _SURROGATE.search(line):
         raise at_line(file, number, "it is not UTF-8", "save the file as UTF-8")

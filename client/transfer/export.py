@@ -12,8 +12,8 @@ from ..client import Client
 from ..types import Memory
 from . import markdown, records
 
-# A person needs none of these: each is usual, or follows from the other fields.
-_UNSAID = {"importance_source": "default", "state": "current", "seen": 1}
+# Markdown headers leave out a field that has its usual value, given here.
+_USUAL = {"importance_source": "default", "state": "current", "seen": 1}
 
 
 def memories(
@@ -24,7 +24,7 @@ def memories(
     layers: Sequence[str] | None = None,
     spaces: Sequence[str] | None = None,
 ) -> list[Memory]:
-    """Oldest first. The expired and superseded come too, as do those of each session that it may open."""
+    """Returns memories oldest first, including expired, superseded and other sessions' private ones."""
     wanted: Any = {"layers": layers, "spaces": spaces, "include_secret": include_secret}
     wanted |= {"validity": False, "include_superseded": True}
     found = list(client.memories(all_owners=all_owners, **wanted))[::-1]
@@ -39,9 +39,9 @@ def json_lines(exported: Iterable[Memory]) -> Iterator[str]:
 
 
 def markdown_files(exported: Iterable[Memory]) -> Iterator[tuple[str, str]]:
-    """Each file's relative name and text. The names keep the order, and say nothing that an import reads."""
+    """Yields each file's relative name and text. The names only keep the order; an import ignores them."""
     for number, memory in enumerate(exported, 1):
-        fields = {name: value for name, value in _fields(memory).items() if _UNSAID.get(name) != value}
+        fields = {name: value for name, value in _fields(memory).items() if _USUAL.get(name) != value}
         if memory.importance_source == "default":
             del fields["importance"]
         name = f"{_slug(memory.space)}/{_slug(memory.layer)}/{number:07}-{_slug(memory.text)}.md"

@@ -33,7 +33,7 @@ class Outcome:
     record: Record
     action: Action
     why: str = ""
-    # The memory that it is, or collides with.
+    # The stored memory that the record matches or conflicts with.
     stored: Memory | None = None
 
 
@@ -46,7 +46,7 @@ def _scope(fields: Mapping[str, Any], session: str) -> tuple[str, ...]:
 
 
 class Import:
-    """Making one writes nothing: `outcomes` is the preview. `overwrite` lets the files win conflicts."""
+    """An import that writes nothing until `apply`. `outcomes` previews it. With `overwrite`, files win."""
 
     def __init__(
         self, client: Client, loaded: Loaded, *, all_owners: bool = False, overwrite: bool = False
@@ -78,7 +78,7 @@ class Import:
         return Counter(outcome.action for outcome in self.outcomes)
 
     def apply(self) -> Iterator[int]:
-        """Yields how many each batch dealt with. An outcome changes if the server turns it down."""
+        """Stores the records, yielding each batch's size. A record that is refused gets a new outcome."""
         succeeded = {r.supersedes for o in self.outcomes if o.action == "add" and (r := o.record).supersedes}
         for wave in self._waves:
             by_session = defaultdict(list)
@@ -139,7 +139,7 @@ class Import:
         return first
 
     def _in_order(self) -> Iterator[list[Outcome]]:
-        """A memory is stored after those that it links to, whose new ids it needs."""
+        """Orders records so that each comes after those it links to, because it needs their new ids."""
         todo = [outcome for outcome in self.outcomes if outcome.action in ("add", "update")]
         added = {o.record.id: n for n, o in enumerate(todo) if o.record.id and o.action == "add"}
         links = ([o.record.supersedes, *o.record.sources] for o in todo)
@@ -184,7 +184,7 @@ class Import:
             try:
                 self._sessions[session] = self._client.session(session, ttl=timedelta(hours=1))
             except Error as error:
-                # For a note, the session that wrote it is only history.
+                # An ordinary note can be stored without its session, which only says where it was written.
                 needed = any(
                     _session_matters(o.record.fields) or o.record.carried.get("compiled") for o in batch
                 )
@@ -197,8 +197,8 @@ class Import:
         record = outcome.record
         if stored := outcome.stored:
             return {"id": stored.id, "version": stored.version, **_edits(record, stored)}
-        sources = (self._now_is(id, record) for id in record.sources)
-        predecessor = self._now_is(record.supersedes, record)
+        sources = (self._stored_as(id, record) for id in record.sources)
+        predecessor = self._stored_as(record.supersedes, record)
         fits = predecessor and not predecessor.superseded_at
         fits = fits and all(getattr(predecessor, name) == record.fields[name] for name in DEFAULTS)
         return record.fields | {
@@ -207,8 +207,8 @@ class Import:
             "supersedes": predecessor.id if predecessor and fits else None,
         }
 
-    def _now_is(self, id: str, linking: Record) -> Memory | None:
-        """The memory that an exported id has become, if the record's session can read it."""
+    def _stored_as(self, id: str, linking: Record) -> Memory | None:
+        """Finds the stored memory for an id in the export, if the linking record's session can read it."""
         outcome = self._by_id.get(id)
         memory = outcome.stored if outcome else self._stored.get(id)
         session = outcome.record.session if outcome else memory.session if memory else ""
@@ -216,7 +216,7 @@ class Import:
 
 
 def _edits(record: Record, stored: Memory) -> dict[str, Any]:
-    """A field that an export no longer has goes back to its default. Other files never had them all."""
+    """Returns the changed fields. One removed from an export is reset; in other files it is left alone."""
     now = content(asdict(stored))
     names = set(EDITABLE) - {"occurred_at"} if record.id else set()
     return {

@@ -1,4 +1,4 @@
-"""From files to records. A store is told by its layout, and any other file by its name."""
+"""Turns files into records. Another tool's store is recognized by its layout, other files by name."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -33,7 +33,7 @@ def files_at(path: Path) -> dict[str, bytes]:
     for name, file in paths.items():
         if folder and not (file.is_file() and "/." not in f"/{name}"):
             continue
-        # Of a folder's other files only the names matter.
+        # A folder's other files are not read, since only their names help to recognize a store.
         wanted = not folder or file.suffix.lower() in _SUFFIXES
         try:
             if wanted and (room := room - file.stat().st_size) < 0:
@@ -47,7 +47,7 @@ def files_at(path: Path) -> dict[str, bytes]:
 
 
 def load(files: Mapping[str, bytes], options: Options | None = None) -> Loaded:
-    """It raises at the first fault in a plain file, and skips what it cannot read in a store."""
+    """Reads records. A fault in a plain file raises; one in another tool's store is noted and skipped."""
     into = Loaded(options or Options())
     chosen = into.options.format or stores.detect(files)
     if chosen and chosen not in FORMATS:
@@ -56,7 +56,7 @@ def load(files: Mapping[str, bytes], options: Options | None = None) -> Loaded:
     for name, data in sorted(files.items()):
         path = PurePosixPath(name)
         if chosen in stores.READERS:
-            with into.tolerating():
+            with into.skipping_errors():
                 if path.parts[0] in _COPIES or path.suffix == ".bak":
                     raise invalid(f"{name}: it is a copy", "")
                 if not stores.READERS[chosen](name, _decode(name, data), into):

@@ -15,7 +15,7 @@ from .records import Loaded
 _HEADED = re.compile(r"\s*---[ \t]*\n(?=[^\s:][^\n:]*:)(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _ENTRY_START = re.compile(r"\n(?=[^\s\-\]}])")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])")
-# Holds a text that an editor would change unasked.
+# This header field holds the text when an editor might alter it on saving.
 _EXACT = "exact_text"
 
 
@@ -37,14 +37,14 @@ def tidy(text: str) -> str:
 
 
 def read(name: str, text: str, into: Loaded, **fixed: Any) -> None:
-    if (values := headed(name, text)) is not None:
+    if (values := read_header(name, text)) is not None:
         into.add(name, values, **fixed)
         return
     for line, heading, body in blocks(text):
         into.add(f"{name}, line {line}", {"text": body, "tags": [heading[:60]]}, **fixed)
 
 
-def headed(name: str, text: str) -> dict[str, Any] | None:
+def read_header(name: str, text: str) -> dict[str, Any] | None:
     """The header's fields and the text. None if there is no header."""
     if not (match := _HEADED.match(text := re.sub(r"\r\n?", "\n", text))):
         if re.match(r"\s*---[ \t]*\n\w+:", text):
@@ -73,7 +73,7 @@ def _value(text: str) -> Any:
 
 
 def blocks(text: str) -> Iterator[Block]:
-    """Code, and what follows a colon, stay with the paragraph before them."""
+    """Splits notes into memories. Code, and what follows a colon, stay with the paragraph before them."""
     lines, heading, held = re.split(r"\r\n?|\n", text), "", None
     tokens = MarkdownIt("commonmark").disable("inline").parse(text)
     for number, token in enumerate(tokens):

@@ -17,7 +17,7 @@ from ..types import Level
 MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 DEFAULTS = {"layer": "knowledge", "space": "default", "sensitivity": "personal"}
 TEXT_BYTES = 1024 * 1024
-# The first that a record has is taken.
+# The text comes from the first of these fields that a record has.
 TEXT_NAMES = ("text", "content", "memory", "fact", "body", "note", "value", "message", "内容")
 _TAG_NAMES = ("tags", "tag", "labels", "category", "categories", "标签")
 _WHEN_NAMES = ("occurred_at", "time", "timestamp", "date", "时间", "日期")
@@ -52,7 +52,7 @@ class Record:
     # Some of EDITABLE, as `write` takes them.
     fields: dict[str, Any]
     carried: dict[str, Any]
-    # The rest is from the store that it was exported from.
+    # The remaining fields describe the memory in the store that it was exported from.
     id: str = ""
     actor: str = ""
     session: str = ""
@@ -82,8 +82,8 @@ class Loaded:
         self.ignored.update(given.left.keys() - set(_DERIVED))
 
     @contextmanager
-    def tolerating(self) -> Iterator[None]:
-        """Another tool's store is not the user's to fix, so what cannot be read there is skipped."""
+    def skipping_errors(self) -> Iterator[None]:
+        """Notes an error and goes on, since the user cannot be asked to fix another tool's store."""
         try:
             yield
         except Error as error:
@@ -91,13 +91,13 @@ class Loaded:
 
 
 def column(name: str) -> str:
-    """`Created At`, `created-at` and `createdAt` are one name."""
+    """Normalizes a field's name, so that `Created At`, `created-at` and `createdAt` are the same."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def content(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The editable fields that say anything."""
+    """Returns the editable fields that are not empty."""
     said = {name: value for name in EDITABLE if (value := fields.get(name)) not in (None, "", [])}
     if fields.get("importance_source") == "default" and said.get("importance") == 0.5:
         del said["importance"]
@@ -105,7 +105,7 @@ def content(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def checksum(fields: Mapping[str, Any]) -> str:
-    """Tells a file that was edited from one that is only out of date."""
+    """Hashes the content, so that an import can tell an edited file from one that is only out of date."""
     plain = json.dumps(content(fields), sort_keys=True, default=lambda at: at.astimezone(UTC).isoformat())
     return hashlib.sha256(plain.encode()).hexdigest()[:16]
 
@@ -144,7 +144,7 @@ def _record(given: _Values, text: str) -> Record:
         "text": text,
         **{name: take(name, _name if exported else _trimmed) for name in _NAMES},
         **{name: take(name, _phrases) for name in _PHRASES},
-        **{name: take(name, _share) for name in ("importance", "confidence")},
+        **{name: take(name, _fraction) for name in ("importance", "confidence")},
         **{name: take(name, given.time) for name in ("valid_from", "valid_until")},
         "layer": take("layer", _layer),
         "sensitivity": take("sensitivity", _level),
@@ -211,8 +211,8 @@ def _phrases(value: Any) -> list[str]:
     return [phrase for part in parts if (phrase := part.strip().strip("\"'").strip())]
 
 
-def _share(value: Any) -> float:
-    """Between 0 and 1 a comma can only be a decimal one."""
+def _fraction(value: Any) -> float:
+    """Reads a number from 0 to 1. In that range a comma can only be a decimal separator."""
     number = _word(value).replace(",", ".")
     try:
         share = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)

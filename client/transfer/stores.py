@@ -1,4 +1,4 @@
-"""The folders of three memory plugins for DSH. Each reader says whether it knew the file."""
+"""Reads the folders of three memory plugins for DSH. Each reader says whether it recognized the file."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -58,7 +58,7 @@ def _persist(name: str, text: str, into: Loaded) -> bool:
 def _lan(name: str, text: str, into: Loaded) -> bool:
     if name in _LAN_LAYERS:
         for where, value in tables.json_values(name, text):
-            with into.tolerating():
+            with into.skipping_errors():
                 into.add(where, _dated(where, tables.as_object(where, value), into), layer=_LAN_LAYERS[name])
     elif name == "pinned.md":
         for number, line in enumerate(text.splitlines(), 1):
@@ -79,7 +79,7 @@ def _lan(name: str, text: str, into: Loaded) -> bool:
 
 
 def _dated(where: str, values: dict[str, Any], into: Loaded) -> dict[str, Any]:
-    """A fact's `time` was written by a model, and is no reason to lose the fact."""
+    """Keeps a fact even if its `time`, which a model wrote, cannot be read."""
     try:
         times.parse(values.get("time") or times.EPOCH, into.options.day_first)
     except ValueError as error:
@@ -92,7 +92,7 @@ def _tree(name: str, text: str, into: Loaded) -> bool:
     folder = name.partition("/")[0]
     if folder not in _TREE_LAYERS or not name.endswith(".md"):
         return False
-    values = markdown.headed(name, text) or {"text": text.strip()}
+    values = markdown.read_header(name, text) or {"text": text.strip()}
     if values["text"].startswith("<!-- mdcg-enc:"):
         raise invalid(f"{name}: it is encrypted", "decrypt it with dsh-memory")
     values |= {new: value for old, new in _TREE_NAMES.items() if (value := values.pop(old, None))}

@@ -44,7 +44,7 @@ def _reader(text: str, delimiter: str) -> Any:
 
 
 def _header(text: str, delimiter: str) -> tuple[str, int, list[str]] | None:
-    """Its line and columns. A title may be the one word "Memory", so the widest row wins."""
+    """Finds the header's line and columns. The widest row wins, since a title may be just "Memory"."""
     rows, found = _reader(text[:TEXT_BYTES], delimiter), []
     with suppress(csv.Error):
         for cells in islice(rows, _TITLE_ROWS):
@@ -68,12 +68,12 @@ def _add_row(where: str, names: list[str], cells: list[str], into: Loaded) -> No
 
 def read_json(name: str, text: str, into: Loaded, tolerant: bool = False, **fixed: Any) -> None:
     for where, value in json_values(name, text):
-        with into.tolerating() if tolerant else nullcontext():
+        with into.skipping_errors() if tolerant else nullcontext():
             into.add(where, as_object(where, value), **fixed)
 
 
 def json_values(name: str, text: str) -> Iterator[tuple[str, Any]]:
-    """A line that is not JSON is given as the error that it is, so that the next can still be read."""
+    """Yields each value. For a line that is not JSON it yields the error, and goes on to the next."""
     lines = [(n, line) for n, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()]
     if not lines:
         return

@@ -27,7 +27,7 @@ export class Backfill {
   #plugin;
   #log;
   /**
-   * The ids behind the numbers that a conversation was last shown.
+   * The session ids in the numbered list that each conversation was last shown.
    * @type {WeakMap<Session, string[]>}
    */
   #listed = new WeakMap();
@@ -140,7 +140,7 @@ export class Backfill {
     const { capture, conversations, settings } = this.#plugin;
     const { events } = await this.#log.readSession(id);
     const turns = [...turnsBySeq(events).values()].flat().filter((turn) => !isMood(turn));
-    // Getting there before capture must not widen a turn that waits to be stored as private.
+    // If capture is waiting to store a turn as private, an import must store it as private too.
     const waitsAsPrivate = capture.waiting().some((mark) => mark.session === id && mark.private);
     const label = {
       space: conversations.spaceAt(cwd ?? ""),

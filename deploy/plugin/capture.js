@@ -13,7 +13,7 @@ import { isCompletion, isMood, TurnReader, turnsBySeq } from "./turns.js";
 
 // DSH gives a plugin five seconds to stop.
 const DRAIN_MS = 3500;
-// Until then, a turn that is not in the log may be one that another DSH has yet to write.
+// A turn missing from the log counts as lost only after this long, as another DSH may yet write it.
 const LOST_AFTER_MS = 3_600_000;
 
 export class Capture {
@@ -23,7 +23,7 @@ export class Capture {
   /** @type {WeakMap<Session, TurnReader>} */
   #readers = new WeakMap();
   /**
-   * This process's own turns, which need no log: at shutdown DSH may have closed it already.
+   * Turns from this process are kept in memory, because at shutdown DSH may have closed its log already.
    * @type {Map<string, { mark: Mark, turns: Turn[] }>}
    */
   #held = new Map();
@@ -53,7 +53,7 @@ export class Capture {
    * Why a session is not captured, or nothing if it is.
    * @param {Session} session
    */
-  exemption({ header }) {
+  whyNotCaptured({ header }) {
     if (!this.#settings.capture) return "capture is off";
     if (isBranch(header)) return "this is a branch";
     return isExcluded(this.#settings, header.id) ? "it is in excludeSessions" : "";
@@ -64,7 +64,7 @@ export class Capture {
    * @param {Event} event
    */
   observe(session, event) {
-    if (this.exemption(session)) return;
+    if (this.whyNotCaptured(session)) return;
     if (event.type === "turn/start") this.#readers.set(session, new TurnReader());
     const turns = this.#readers.get(session)?.take(event);
     if (!isCompletion(event)) return;
@@ -72,7 +72,7 @@ export class Capture {
       session: session.header.id,
       seq: event.seq,
       time: event.time,
-      // As they are now: a later change of settings must not widen what was said in private.
+      // The current settings are saved with the turn, so that changing them cannot expose a private turn.
       space: this.#conversations.space(session),
       private: this.#settings.sessionPrivate,
     };
@@ -87,13 +87,13 @@ export class Capture {
     this.flush();
   }
 
-  /** Oldest first. */
+  /** Returns the marks of turns that are not yet stored, oldest first. */
   waiting() {
     const marks = [...this.#checkpoint.marks(), ...[...this.#held.values()].map((held) => held.mark)];
     return [...new Map(marks.map((mark) => [nameOf(mark), mark])).values()].sort((a, b) => a.time - b.time);
   }
 
-  /** Tries now. It never rejects. */
+  /** Tries to send the waiting turns at once. The promise never rejects. */
   flush() {
     if (this.#queued || this.#stopped || !this.#settings.capture) return this.#queue;
     this.#queued = true;
@@ -183,7 +183,7 @@ export class Capture {
         if (!(error instanceof Failure && error.reason === "LAYER_DENIED")) throw error;
       });
     } catch (error) {
-      // These two will never succeed. The rest may, once someone fixes the token or the server.
+      // These two failures are permanent. Any other may end once someone fixes the token or the server.
       const erased = error instanceof Failure && error.reason === "SESSION_ERASED";
       if (!erased && !hasStatus(error, "INVALID_ARGUMENT")) throw error;
       warn(`a turn of ${mark.session} is not captured: ${describe(error)}`);

@@ -1,4 +1,4 @@
-// Where capture has got to: a mark on disk for each finished turn that the server still lacks.
+// Capture's progress on disk: a small file, called a mark, for each finished turn not yet stored.
 // A mark points into DSH's log and holds no text. With a file for each, DSH processes need no lock.
 
 import { createHash } from "node:crypto";

@@ -15,7 +15,7 @@ const BACKFILL_MS = 60_000;
 export const isSubagent = (header) => header.origin === "subagent" || Boolean(header.delegationDepth);
 
 /**
- * A subagent or a fork.
+ * Whether the session is a subagent or a fork of another.
  * @param {Header} header
  */
 export const isBranch = (header) => isSubagent(header) || Boolean(header.parentSession);
@@ -119,7 +119,7 @@ export class Conversations {
   /** @type {WeakMap<Session, Conversation>} */
   #known = new WeakMap();
   /**
-   * Kept, so that catching up takes one token for a conversation and not one for each turn.
+   * Conversations that are not live. Caching them saves opening a token for each turn that is sent late.
    * @type {Map<string, Conversation>}
    */
   #closed = new Map();
@@ -136,7 +136,7 @@ export class Conversations {
   }
 
   /**
-   * A live session's. A branch reads as the conversation that it comes from.
+   * Returns a live session's conversation. A subagent or fork reads as the conversation it came from.
    * @param {Session} session
    */
   async of(session) {
@@ -149,7 +149,7 @@ export class Conversations {
   }
 
   /**
-   * A top-level conversation, live or not.
+   * Returns the top-level conversation with this id, whether or not it is live.
    * @param {string} id
    */
   async named(id) {
@@ -161,7 +161,7 @@ export class Conversations {
   }
 
   /**
-   * A move to a folder within the project is no move to another project.
+   * Returns the session's space, which stays the same when the session moves to a subfolder.
    * @param {Session} session
    */
   space(session) {
@@ -187,7 +187,7 @@ export class Conversations {
    * @param {"agent" | "branch"} unit
    */
   #make(id, unit) {
-    // A prompt waits for less: see inject.js.
+    // Calls that hold up a prompt have a shorter limit, which inject.js sets.
     return new Conversation(this.#server, id, unit, 3 * this.#settings.timeoutMs);
   }
 

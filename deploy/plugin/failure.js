@@ -17,7 +17,7 @@ export class Failure extends Error {
 }
 
 /**
- * Any other error may quote what it choked on, so only its kind is told.
+ * Describes an error. Only a Failure's message is shown, since any other may quote private text.
  * @param {any} error
  */
 export const describe = (error) =>

@@ -56,7 +56,7 @@ export function apply(ctx, config) {
   });
   for (const tool of tools(plugin)) ctx.tools.register(tool);
 
-  // A profile may lack these services. It then only lacks what needs them.
+  // A DSH profile may lack these services. The rest of the plugin works without them.
   ctx.inject(["sessionQuery", "sessionPersistence"], ({ sessionQuery }) => {
     started.then(() => capture.catchUp(sessionQuery));
   });

@@ -12,14 +12,14 @@ import { within } from "./time.js";
 /** @import { Memory, Message, Session, Settings } from "./types.js" */
 
 const KIND = "plugin:sealmem";
-// A UTF-16 unit takes at most three bytes of the 64 KiB.
+// The server takes prompts of up to 64 KiB, and a UTF-16 unit is at most three bytes of UTF-8.
 const PROMPT_LENGTH = Math.floor((64 * 1024) / 3);
 const MOST_EXCLUDED = 10_000;
 const { timeZone: localZone } = Intl.DateTimeFormat().resolvedOptions();
 export const timeZone = Intl.supportedValuesOf("timeZone").includes(localZone) ? localZone : "UTC";
 
 /**
- * The ids travel with the message, so what the model can still see is known after a restart or a compaction.
+ * The message carries its memories' ids, to show what the model still sees after a restart or compaction.
  * @param {string} text
  * @param {Pick<Memory, "id">[]} memories
  * @param {object} source
@@ -61,7 +61,7 @@ export class Injector {
   }
 
   /**
-   * After a new choice, a Resume that was empty may no longer be.
+   * Allows another Resume, since new choices of what to inject may fill one that was empty.
    * @param {Session} session
    */
   reset(session) {

@@ -48,7 +48,7 @@ export function describeInjection({ layers, recent, route }) {
 }
 
 /**
- * It works with the server down, which is when it is needed.
+ * Describes the plugin's state. It works even when the server is down.
  * @param {Plugin} plugin
  * @param {Session} session
  */
@@ -66,9 +66,9 @@ export async function status({ capture, conversations, server, settings }, sessi
   } catch (error) {
     lines.push(`server: ${describe(error)}`);
   }
-  const exemption = capture.exemption(session);
+  const whyNot = capture.whyNotCaptured(session);
   lines.push(
-    `captured: ${exemption ? `no, ${exemption}` : `as ${settings.sessionPrivate ? "private" : "personal"}`}`,
+    `captured: ${whyNot ? `no, ${whyNot}` : `as ${settings.sessionPrivate ? "private" : "personal"}`}`,
     `turns waiting: ${capture.waiting().length}${capture.problem && ` (${capture.problem})`}`,
     `credentials redacted since DSH started: ${capture.redacted}`,
   );

@@ -58,7 +58,7 @@ export class Server {
   }
 
   /**
-   * One session's Backfill.
+   * Streams one session's turns to Backfill, and returns the receipt.
    * @param {object[]} parts
    * @param {number} timeout
    * @param {string} token

@@ -1,4 +1,4 @@
-// The settings: what `sealmem dsh install` saved, under the `config` of the plugin's row.
+// Loads what `sealmem dsh install` saved. The `config` of the plugin's row overrides it.
 
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -17,7 +17,7 @@ const DEFAULTS = {
   recentTurns: 10,
   timeoutMs: 2000,
 };
-// A mistake in a setting that guards privacy must not expose more.
+// An invalid privacy setting falls back to these values, so that a mistake never exposes more.
 /** @type {Partial<Settings>} */
 const CAUTIOUS = { capture: false, sessionPrivate: true };
 

@@ -57,7 +57,7 @@ export class Sidecar {
     const path = statePath("serve.log");
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     const log = openSync(path, "a", 0o600);
-    // In a group of its own, it survives the Ctrl-C that makes DSH drain into it.
+    // The server gets its own process group, so that after Ctrl-C it can still take DSH's last turns.
     const child = spawn(program, [...args, "--home", serverHome(this.#settings)], {
       detached: true,
       stdio: ["ignore", log, log],
@@ -76,7 +76,7 @@ export class Sidecar {
     warn(`the server has not started; see ${path}`);
   }
 
-  /** A slow server, or one that refuses the token, is running all the same. */
+  /** Whether a server is running. One that is slow or refuses the token counts. */
   #answers() {
     return this.#server.call("WhoAmI", {}, 500).then(
       () => true,

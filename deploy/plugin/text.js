@@ -1,8 +1,8 @@
-// Text on its way to the server, the model or the person.
+// Prepares text for the server, the model or the terminal.
 
 // The same set as in common/text.py, which says what it holds.
 const HIDDEN = /[^\P{Cc}\t\n]|[\p{Cs}\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
-// The server's idea of blank, which differs from that of trim().
+// This follows the server's definition of white space, which differs from that of trim().
 // eslint-disable-next-line no-control-regex
 const NOT_BLANK = /[^\p{White_Space}\x1c-\x1f]/u;
 
@@ -33,7 +33,7 @@ export function split(text, limit) {
 }
 
 /**
- * At most `limit` characters: the start and the end, where a long prompt has its question.
+ * Shortens to `limit` characters. It keeps the start and the end, where a prompt's question usually is.
  * @param {string} text
  * @param {number} limit
  */
@@ -43,7 +43,7 @@ export function shorten(text, limit) {
 }
 
 /**
- * For the model. With no angle bracket or quote left, it can neither close a block nor forge an entry.
+ * Escapes text for the model, so that it can neither close a block nor forge an entry.
  * @param {string} text
  */
 export const inert = (text) =>
@@ -55,7 +55,7 @@ export const inert = (text) =>
     .replaceAll('"', "&quot;");
 
 /**
- * For a terminal, which must not obey it.
+ * Shows hidden characters as escapes, so that a terminal does not act on them.
  * @param {string} text
  */
 export const visible = (text) => text.replace(HIDDEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);

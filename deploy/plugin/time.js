@@ -1,4 +1,4 @@
-// Waiting, and not waiting too long.
+// Timeouts, and the pauses between retries.
 
 /**
  * Waits for `work`, which goes on if time runs out first. True if it finished.

@@ -117,7 +117,7 @@ function entry({ memory, excerpt }) {
 }
 
 /**
- * DSH does not hold the arguments to the schema.
+ * Checks a tool's arguments against its schema, which DSH does not do.
  * @param {Tool} tool
  * @param {object | null} given
  */

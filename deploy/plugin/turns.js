@@ -6,7 +6,7 @@ import { isBlank, split, textOf } from "./text.js";
 /** @import { Event, Turn } from "./types.js" */
 
 const TEXT_BYTES = 1024 * 1024;
-// Code comes first, so that a block which is only quoted stays in the text.
+// Code matches first, so that a mood block quoted in code stays in the text.
 const MOOD = /```[^]*?```|`[^`\n]*`|<mood>((?:(?!<mood>)[^]){0,4000}?)<\/mood>[ \t\r\n]*/gu;
 
 /** @param {Event} event */
@@ -56,7 +56,7 @@ export function turnsBySeq(events) {
 export const isMood = (turn) => turn.layer === "mood";
 
 /**
- * A reply without its mood blocks, and the last of those.
+ * Returns the reply without its mood blocks, and the last of those blocks.
  * @param {string} reply
  */
 function takeMood(reply) {

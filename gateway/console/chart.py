@@ -13,7 +13,7 @@ class Activity(NamedTuple):
 
 
 def activity(counts: Mapping[str, int], today: date, span: int) -> Activity:
-    """`span` days up to today or, if nothing happened in those, up to the latest that has any."""
+    """Charts the last `span` days. If those are empty, the chart ends at the latest day with activity."""
     end = date.fromisoformat(max(counts)) if counts else today
     if (today - end).days < span:
         end = max(end, today)
@@ -23,6 +23,6 @@ def activity(counts: Mapping[str, int], today: date, span: int) -> Activity:
 
 
 def _round_up(count: int) -> int:
-    """To a round number whose half is whole."""
+    """Rounds up to a round, even number, so that the middle of the axis is a whole number too."""
     unit: int = 10 ** (len(str(count)) - 1)
     return next(step * unit for step in (2, 4, 6, 8, 10) if step * unit >= count)

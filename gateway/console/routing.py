@@ -30,14 +30,14 @@ _FILES = 1000
 @dataclass(frozen=True)
 class _Endpoint:
     page: Page
-    # Shown with the error, and with what was typed, when `page` is refused.
+    # If `page` is refused, this page is shown with the error and what the person typed.
     again: Page | None = None
     public: bool = False
     files: int = 0
 
     async def __call__(self, request: Request) -> Response:
         visit = Visit(request)
-        # A stranger's upload is not read.
+        # An upload is not read unless its sender is signed in.
         if request.method != "POST" or (self.files and not visit.found):
             return await run_in_threadpool(self._answer, visit)
         async with request.form(max_files=self.files, max_fields=_FIELDS, max_part_size=FORM_BYTES) as form:
@@ -61,7 +61,7 @@ class _Endpoint:
         except Error as error:
             if self.public or not _ended(error):
                 raise
-        # The person's token has just passed, so it is a session's that was revoked.
+        # The person's own token was just accepted, so the revoked token must be a session's.
         visit.signin.close_sessions()
         return self.page(visit)
 
@@ -105,7 +105,7 @@ def require_csrf(visit: Visit) -> None:
 
 
 def _admit(visit: Visit) -> None:
-    # Asked on every page, so that a revoked token sees not one more.
+    # The token is checked on every page, so that revoking it takes effect at once.
     visit.signin.who = visit.client.whoami()
     if visit.request.method == "POST":
         require_csrf(visit)
@@ -135,7 +135,7 @@ def _signed_out(visit: Visit, error: Error) -> Response:
 def _fit_to_show(visit: Visit, error: Error) -> Error:
     if error.reason != "UNAVAILABLE":
         return error
-    # The cause names addresses, which are the operator's business.
+    # The cause is only logged, because it names addresses that visitors should not see.
     log.warning("the console cannot reach sealmem: %s", error)
     return visit.refuse("unavailable", error.code)
 
@@ -148,7 +148,7 @@ def _failure(visit: Visit, error: Error) -> Response:
 def unrouted(request: Request, problem: Exception) -> Response:
     visit, status = Visit(request), problem.status_code if isinstance(problem, HTTPException) else 400
     if status == 405 and request.method == "GET":
-        # The address of a form, asked for again after a refusal or a change of language.
+        # A browser may GET a form's POST address after a refusal or a change of language.
         return visit.go(request.url.path.rpartition("/")[0] or "/")
     response = _failure(visit, visit.refuse("no_page" if status in (404, 405) else "bad_form"))
     response.status_code = status

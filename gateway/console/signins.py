@@ -44,10 +44,10 @@ class SignIn:
         self.who = who
         self.began = clock()
         self.zone: tzinfo = UTC
-        # For the next page alone: what was just done, or a new token.
+        # Only the next page shows these: a message about what was just done, or a new token.
         self.once: dict[str, Any] = {}
         self._lock = threading.Lock()
-        # Dropped a little before they expire, so that none ends in the middle of a page.
+        # Session clients are dropped shortly before their tokens expire, so that none fails during a page.
         self._sessions: TTLCache[str, Client] = TTLCache(100, 0.9 * _SESSION_SECONDS, clock)
         self._kept: LRUCache[str, str] = LRUCache(_KEPT_CHARACTERS, lambda text: 200 + len(text))
 
@@ -76,7 +76,7 @@ class SignIn:
                 client.revoke(client.token)
 
     def keep(self, text: str, name: str = "") -> str:
-        """Holds what must not be in a URL, and returns a name that may be."""
+        """Saves a value that must not appear in a URL, and returns a name to use there instead."""
         name = name or secrets.token_urlsafe(9)
         with self._lock:
             self._kept[name] = text
@@ -98,7 +98,7 @@ class SignIns:
         )
 
     def offer(self, token: str) -> str:
-        """A code that stands for the token, once."""
+        """Returns a one-time code that signs in with the token."""
         code = secrets.token_urlsafe(32)
         with self._lock:
             self._codes[code] = token
@@ -112,7 +112,7 @@ class SignIns:
         new = SignIn(client, client.whoami(), self._clock)
         owner = (new.who.tenant, new.who.actor)
         with self._lock:
-            # Whoever signs in again and again pushes out their own, and nobody else's.
+            # The limit is for each person, so that repeated sign-ins cannot end anyone else's.
             own = [one for one in self._live.values() if (one.who.tenant, one.who.actor) == owner]
             if len(own) >= MOST_FOR_ONE_ACTOR:
                 self._live.pop(min(own, key=lambda one: one.began).name, None)
@@ -128,7 +128,7 @@ class SignIns:
             return found
 
     def hold(self, signin: SignIn, upload: Upload) -> str:
-        """One for each sign-in. The name keeps an older preview's button from applying a newer upload."""
+        """Keeps one upload for each sign-in. Its name stops an old preview from applying a newer upload."""
         name = secrets.token_urlsafe(9)
         with self._lock:
             self._uploads[signin.name] = (name, upload)

@@ -36,7 +36,7 @@ class Site:
         self._hosts = web.allowed_hosts([*hosts, host] if self.local else hosts)
         self._signins = SignIns()
         self._socket = web.listen(host, port)
-        # A name in front of a loopback port is a proxy's, with a port of its own.
+        # A host name given for a loopback port belongs to a proxy, which has its own port.
         shown = host if self.local and not self._tls else self.name
         self.url = f"{'https' if self._tls else 'http'}://{shown}:{self._socket.getsockname()[1]}"
 
@@ -66,7 +66,7 @@ def _tls(cert: Path | None, key: Path | None) -> dict[str, Path]:
     if not (cert and key):
         raise invalid("TLS needs a certificate and its key", "give both --tls-cert and --tls-key")
     try:
-        # uvicorn would find out on its own thread, where nobody hears of it.
+        # The files are loaded here because uvicorn would fail on its own thread, unnoticed.
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
     except OSError as error:
         hint = "give readable PEM files, with a key that has no password and matches the certificate"

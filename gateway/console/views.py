@@ -29,7 +29,7 @@ def when(time: datetime | None, zone: tzinfo, separator: str = " ") -> str:
     try:
         time = time.astimezone(zone)
     except OverflowError:
-        # The first and last day of the calendar exist only in UTC.
+        # Converting the earliest or latest possible date to another zone overflows.
         return time.isoformat(separator, "minutes")
     return time.replace(tzinfo=None).isoformat(separator, "minutes")
 
@@ -41,7 +41,7 @@ def pieces(text: str, matched: Sequence[str]) -> list[str]:
 
 
 def _whole(word: str) -> str:
-    """Not inside a longer word, in the scripts that put spaces between theirs."""
+    """Matches only the whole word, in scripts that put spaces between words."""
     before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
     return before + re.escape(word) + after

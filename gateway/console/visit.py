@@ -1,4 +1,4 @@
-"""One request: what it brings, whose it is, and the ways to answer it."""
+"""One request to the console: its input, who sent it, and the ways to answer it."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Visit:
         self.say = words.Words(words.choose(chosen, accepted or ""))
         self.theme = theme if (theme := request.cookies.get("sealmem-theme")) in THEMES else "auto"
 
-    # Whose it is
+    # Who sent the request
 
     @property
     def signin(self) -> SignIn:
@@ -62,12 +62,15 @@ class Visit:
 
     @property
     def acting(self) -> Client:
-        """In the session that the page is about, if any, and so with its private memories."""
+        """The client for this page.
+
+        If the page is about a session, it can read that session's private memories.
+        """
         return self.signin.session(self.get("session"))
 
     @property
-    def patient(self) -> Client:
-        """For calls that may go through every memory, or wait for a model."""
+    def long_running(self) -> Client:
+        """A client with a long timeout, for calls that go through every memory or wait for a model."""
         client = self.client.with_token(self.client.token)
         client.timeout = _PATIENT_SECONDS
         return client
@@ -82,7 +85,7 @@ class Visit:
 
     @property
     def scope(self) -> dict[str, str]:
-        """What a link must carry to reach the same memories."""
+        """The query parameters that a link needs in order to show the same memories."""
         return {name: self.get(name) for name in ("session", "owners")}
 
     @property
@@ -90,7 +93,7 @@ class Visit:
         return self.found.zone if self.found else UTC
 
     def may(self, op: str) -> bool:
-        """Only for leaving out what would be refused. The server decides."""
+        """Whether to show a control. This is not an access check: the server decides."""
         rights = self.who.rights
         return (
             (rights.ops_allow is None or op in rights.ops_allow)
@@ -98,10 +101,10 @@ class Visit:
             and (rights.can_admin or op not in ("issue", "audit"))
         )
 
-    # What it brings
+    # The request's input
 
     def get(self, name: str, default: str = "") -> str:
-        """From the path, the form or the query, with the line ends that the person typed."""
+        """Returns a value from the path, the form or the query, with the line ends that the person typed."""
         for source in (self.request.path_params, self.form, self.request.query_params):
             if isinstance(value := source.get(name), str):
                 return value.replace("\r\n", "\n")
@@ -127,7 +130,7 @@ class Visit:
         return int(value)
 
     def time(self, name: str) -> datetime | None:
-        """One with no offset is in the person's zone."""
+        """Reads a time. One with no offset is taken to be in the person's zone."""
         if not (text := self.get(name).strip()):
             return None
         try:
@@ -170,7 +173,7 @@ def split(text: str) -> list[str]:
 
 
 def attempt(call: Callable[[], T]) -> T | Error:
-    """For one part of a page: if the token lacks the right, that part says so and the rest is shown."""
+    """Loads one part of a page. If the token lacks the right, that part says so and the rest is shown."""
     try:
         return call()
     except Error as error:

@@ -1,4 +1,4 @@
-"""The catalogues of what the console says."""
+"""The console's texts in each language."""
 
 import re
 import tomllib
@@ -15,7 +15,7 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 def choose(chosen: str, accepted: str) -> str:
-    """The person's choice, or else the first of the browser's languages that there is."""
+    """Returns the language that the person chose, or else the browser's first that the console has."""
     wanted = (chosen, *re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower()))
     return next((language for language in wanted if language in LANGUAGES), "en")
 
@@ -26,10 +26,10 @@ class Words:
         self._texts = catalogue(language)
 
     def __call__(self, key: str, /, **values: object) -> str:
-        """A text written `one|many` is chosen by `n`."""
+        """Returns a text. For one written as `singular|plural`, `n` selects the form."""
         forms = self._texts[key].split("|")
         return forms[0 if values.get("n") == 1 else -1].format(**values)
 
     def term(self, table: str, name: str, otherwise: str | None = None) -> str:
-        """For a name that the server chose, which a newer server may add to."""
+        """Translates a name from the server. An unknown one, as from a newer server, is shown as it is."""
         return self._texts.get(f"{table}.{name}", name if otherwise is None else otherwise)

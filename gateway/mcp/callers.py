@@ -18,7 +18,7 @@ _SESSION_TTL = timedelta(hours=1)
 
 
 class Upstream:
-    """The way to sealmem. It holds no token, and follows a server that restarts on another port."""
+    """The connection to sealmem. It holds no token, and follows a server that restarts on another port."""
 
     def __init__(self, home: Path | None, address: str | None, timeout: float) -> None:
         # The only part of the home that is read, so the rest need not be mounted.
@@ -32,10 +32,10 @@ class Upstream:
         return discovery.token(self._folder, server=self._address)
 
     def client(self, token: str) -> Client:
-        """For this token, cut down to what a model may do."""
+        """Returns a client for this token, narrowed to what a model may do."""
         address, client = self._address or discovery.address(self._folder), self._client
         if client is None or client.address != address:
-            # Not closed: calls may be under way on the old channel, which goes with the last of them.
+            # The old client is left open for calls under way, and is freed when the last of them ends.
             client = self._client = Client(address, "", timeout=self._timeout)
         return client.with_token(token).narrowed(as_unit=_PRESET)
 
@@ -68,7 +68,7 @@ class LocalCaller:
         with self._lock:
             if self._parent == token and self._bound != ended:
                 return self._bound
-        # Outside the lock, so that calls to a silent server do not wait out each other's deadlines.
+        # This runs outside the lock, so that calls to a stuck server time out together and not in turn.
         parent = self._upstream.client(token)
         if parent.whoami().session == session:
             return token

@@ -28,7 +28,7 @@ _SERVER_ERROR = -32000
 
 
 def _security(hosts: Sequence[str], origins: Sequence[str]) -> TransportSecuritySettings:
-    """No web page is allowed, unless it is named."""
+    """Builds the Host and Origin rules. A web page may call only if its origin is listed."""
     for origin in origins:
         if not re.fullmatch(rf"[a-z][a-z0-9+.-]*://{web.HOST}(:[0-9]+)?", origin):
             raise invalid(f"{origin} is not an origin", "write it like https://app.example, with no path")
@@ -71,7 +71,7 @@ def _token(request: Request) -> str:
 
 
 def _refusal(error: Error) -> Response:
-    """As a JSON-RPC error, whose message a client can pass on."""
+    """Returns the refusal as a JSON-RPC error, whose message a client can pass on."""
     if error.code in _REFUSED:
         detail = "" if error.reason == "TOKEN_MISSING" else ', error="invalid_token"'
         status, headers = 401, {"WWW-Authenticate": f'Bearer realm="sealmem"{detail}'}

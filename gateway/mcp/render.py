@@ -13,7 +13,7 @@ AUDIENCES = {"public": "team", "internal": "team", "personal": "me", "private": 
 _LABEL_CHARACTERS = 256
 _ERROR_CHARACTERS = 1000
 _FOR_A_PERSON = "no token allows this over MCP; the user can do it with the `sealmem` command"
-# The server's hints for these name a fix that a model does not have.
+# These replace the server's hints, which suggest fixes that a model cannot make.
 _HINTS = {
     "ADMIN_REQUIRED": _FOR_A_PERSON,
     "PROTECTED": _FOR_A_PERSON,

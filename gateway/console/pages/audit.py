@@ -20,7 +20,7 @@ def listing(v: Visit) -> Response:
     log = v.client.audit(
         actor=v.get("actor").strip(), action=v.get("action"), since=v.time("since"), until=v.time("until")
     )
-    # By number, since new entries would shift a count.
+    # Pages start at an entry's number, because new entries would shift an offset.
     entries = list(islice((entry for entry in log if not before or entry.number < before), _SIZE + 1))
     return v.page(
         "audit", entries=entries[:_SIZE], more=len(entries) > _SIZE, filters=filters, actions=_ACTIONS
@@ -29,7 +29,7 @@ def listing(v: Visit) -> Response:
 
 @routes.post("/audit/verify", listing)
 def verify(v: Visit) -> Response:
-    check = v.patient.verify_audit()
+    check = v.long_running.verify_audit()
     if check.broken_at:
         raise v.refuse("chain_broken", grpc.StatusCode.DATA_LOSS, number=check.broken_at)
     return v.go("/audit", v.say("done.chain_sound", n=check.checked))

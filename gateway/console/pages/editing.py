@@ -1,4 +1,4 @@
-"""Adding and editing a memory, and an edit that lost a race."""
+"""Adding and editing a memory, including when someone else changed it meanwhile."""
 
 import secrets
 import uuid
@@ -21,12 +21,12 @@ _FIELDS = ("text", *_WORDS, *_LISTS, *_NUMBERS, *_TIMES)
 
 
 def as_sent(text: str) -> str:
-    """What a browser sends back for a text that nobody touched."""
+    """Returns the text as a browser would send it back if nobody edited it."""
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
 
 
 def _shown(v: Visit, memory: Memory) -> dict[str, str]:
-    """A memory as its form holds it."""
+    """Returns the values that the edit form shows for a memory."""
     shown = {name: getattr(memory, name) for name in _WORDS}
     shown |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
     shown |= {name: "" if (n := getattr(memory, name)) is None else f"{n:g}" for name in _NUMBERS}
@@ -79,7 +79,10 @@ def add(v: Visit) -> Response:
 
 @routes.get("/memories/{id}/edit")
 def edit(v: Visit) -> Response:
-    """After a lost race, the form holds the person's changes on top of the version that won."""
+    """Shows the edit form.
+
+    After a version conflict, it has the person's changes on top of the new version.
+    """
     memory = current(v)
     stored = _shown(v, memory)
     if not v.error:

@@ -29,7 +29,8 @@ def arrive(v: Visit) -> Response:
     if not v.get("code") or v.request.method != "GET":
         return _form(v)
     if token := v.signins.redeem(v.get("code")):
-        # A redirect would still count as the linking site's request, and so go without the cookie.
+        # This is a page because a redirect would count as a cross-site request, and be sent without the
+        # cookie.
         response = v.page("arrived")
         response.headers["Refresh"] = "0; url=/"
         return _begin(v, token, response)
@@ -41,7 +42,7 @@ def arrive(v: Visit) -> Response:
 @routes.post("/sign-in", _form, public=True)
 def sign_in(v: Visit) -> Response:
     """There is no CSRF token yet. The guard's check of Origin keeps other sites from signing anyone in."""
-    # Never from the query, so that nobody learns to put one there.
+    # The token is never read from the URL, so that nobody gets used to putting one there.
     token = "".join(v.many("token")).strip()[:_LONGEST_TOKEN]
     return _begin(v, token, v.go(_local(v.get("next"))))
 
@@ -56,14 +57,14 @@ def _begin(v: Visit, token: str, response: Response) -> Response:
 
 
 def load_zone(signin: SignIn) -> None:
-    # A token that may not ask gets UTC.
+    # If the token may not read the preferences, times are shown in UTC.
     with suppress(Error, ZoneInfoNotFoundError):
         signin.zone = ZoneInfo(signin.client.preferences(effective=True).time_zone or "UTC")
 
 
 @routes.post("/sign-out", public=True)
 def sign_out(v: Visit) -> Response:
-    """Public, so that it works while the server is away."""
+    """Signs out. The route is public, so that it works while the server is down."""
     if v.found:
         require_csrf(v)
         v.signins.end(v.found)
@@ -83,5 +84,5 @@ def look(v: Visit) -> Response:
 
 
 def _local(path: str) -> str:
-    """A browser reads `//host` and `/\\host` as another site."""
+    r"""Allows only a path on this site. A browser reads `//host` and `/\host` as another site."""
     return path if re.fullmatch(r"/\w[!-~]*", path, re.ASCII) else "/"

@@ -68,7 +68,10 @@ def _conditions(v: Visit) -> dict[str, Any]:
 
 
 def earlier(v: Visit, page: Page | None) -> str:
-    """The token of the page before this one. The server's tokens only lead on, so the way back is kept."""
+    """Returns the previous page's token.
+
+    The server's tokens only lead forward, so the console saves these.
+    """
     if page and page.next_page_token and len(v.get("page")) < 200:
         v.signin.keep(v.get("page"), f"before {page.next_page_token}")
     return v.signin.kept(f"before {v.get('page')}") or ""
@@ -89,7 +92,7 @@ def show(v: Visit) -> Response:
 
 
 def _change(v: Visit, note: str, text: str | None = None, **fields: Any) -> Response:
-    """Guarded by the version that was on the page, so that nobody shares words they have not seen."""
+    """Updates the memory only at the version shown, so that nobody shares text they have not seen."""
     v.acting.update(v.get("id"), text, version=v.count("version"), all_owners=v.all_owners, **fields)
     return v.go(f"/memories/{v.get('id')}", v.say(f"done.{note}"), **v.scope)
 
@@ -132,7 +135,7 @@ def forget(v: Visit) -> Response:
 
 
 def session_names(v: Visit) -> list[str]:
-    """For a menu, which is empty if the token may not list them."""
+    """Returns the sessions' names for a menu, or none if the token may not list them."""
     try:
         return [one.session for one in v.client.sessions()]
     except Error:

@@ -34,4 +34,4 @@ def overview(v: Visit, check: Report | None = None) -> Response:
 
 @routes.post("/verify", overview)
 def verify(v: Visit) -> Response:
-    return overview(v, v.patient.maintain("verify"))
+    return overview(v, v.long_running.maintain("verify"))

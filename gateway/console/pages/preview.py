@@ -53,7 +53,7 @@ def _route(v: Visit, sizes: dict[str, int], given: list[str]) -> Routed:
 
 
 def _judged(client: Client, routed: Routed) -> dict[str, Memory]:
-    """A verdict names its memory by id alone."""
+    """Fetches the memories that Route judged, since a verdict holds only an id."""
     found: dict[str, Memory] = {hit.id: hit for hit in routed.hits}
     for id in {verdict.id for verdict in routed.verdicts} - found.keys():
         try:

@@ -12,7 +12,7 @@ from ..visit import Visit, attempt, split
 
 routes = Routes()
 _TASKS = ("merge", "scrub", "compile", "calibrate", "undo")
-# Each must be opened to see its private facts.
+# A page covers few sessions, because each must be opened to read its private facts.
 _SESSIONS = 8
 _SHOWN = 20
 
@@ -32,7 +32,7 @@ def suggestions(v: Visit) -> Response:
 
 
 def _waiting(v: Visit, layer: str, sessions: list[str]) -> list[tuple[str, Hit]]:
-    """Each with the session that it is private to, if it is."""
+    """Returns the memories that await review, each with its session if it is private."""
     return [
         (name, hit)
         for name in sessions
@@ -68,7 +68,7 @@ def _maintain(v: Visit, apply: bool = False) -> Report:
     ids = split(",".join(v.many("ids"))) if apply and v.get("apply") == "ticked" else None
     if ids == []:
         raise v.refuse("none_ticked")
-    return v.patient.maintain(
+    return v.long_running.maintain(
         _task(v),
         apply=apply,
         all_sessions=v.reaches_sessions,
@@ -91,7 +91,7 @@ def _page(v: Visit, report: Report | None) -> Response:
 
 @routes.get("/review/{task}")
 def upkeep(v: Visit) -> Response:
-    """Compile may send turns to a model, so following a link does not preview it."""
+    """Shows an upkeep task. Following a link never previews compile, which may send turns to a model."""
     waits = _task(v) == "compile" or (_task(v) == "undo" and not v.get("run"))
     return _page(v, None if waits else _maintain(v))
 

@@ -25,7 +25,7 @@ def listing(v: Visit) -> Response:
 def show(v: Visit) -> Response:
     if not (name := v.get("session")):
         return v.go("/sessions")
-    # A token that may not open the session may still read its wider turns.
+    # A token that may not open the session can still read those of its turns that are not private.
     inside = attempt(lambda: v.acting)
     client = inside if isinstance(inside, Client) else v.client
     turns = attempt(
@@ -42,7 +42,7 @@ def show(v: Visit) -> Response:
 
 
 def _notes(v: Visit, inside: Client) -> Page:
-    """Private turns are in the transcript, and a filter cannot leave a layer out but by naming the rest."""
+    """Returns the session's private notes. A filter cannot exclude turns, so it names every other layer."""
     status = attempt(lambda: inside.maintain("status"))
     layers = [layer for layer in getattr(status, "layers", LAYERS) if layer != "contextual"]
     if not layers:
@@ -68,6 +68,6 @@ def choose(v: Visit) -> Response:
 def erase(v: Visit) -> Response:
     if v.get("confirmation") != v.get("session"):
         raise v.refuse("name_differs")
-    gone = v.patient.erase_session(v.get("session"))
+    gone = v.long_running.erase_session(v.get("session"))
     v.signin.close_sessions()
     return v.go("/sessions", v.say("done.erased", n=gone.forgotten, left=sum(gone.surviving.values())))

@@ -26,7 +26,7 @@ def _live(v: Visit) -> list[Principal]:
 @routes.get("/tokens")
 def tree(v: Visit) -> Response:
     live = [token for token in _live(v) if v.get("person").casefold() in token.actor.casefold()]
-    # In a long list, the tokens of conversations give way to people's own.
+    # When the list is too long, derived tokens, such as those of sessions, are left out first.
     shown = sorted(live, key=lambda token: (bool(token.parent_id), token.created_at))[:_MOST_SHOWN]
     ids, children = {token.token_id for token in shown}, defaultdict(list)
     for token in shown:
@@ -42,7 +42,7 @@ def _original(v: Visit) -> Principal | None:
         return None
     if id == v.who.token_id:
         return v.who
-    # A replacement is issued, so for a derived token it would escape its parent and its session.
+    # A derived token cannot be replaced: the new one would be free of its parent and its session.
     for token in _live(v):
         if token.token_id == id and not token.parent_id:
             return token
@@ -70,7 +70,7 @@ def grant(v: Visit) -> Response:
 
 
 def _replace(v: Visit, old: Principal, ttl: timedelta | None, asked: dict[str, Any]) -> Client:
-    """A token cannot change, and only its holder derives from it, so a narrower one takes its place."""
+    """Narrows a token by issuing a narrower one in its place, since a token's rights cannot be edited."""
     if old.expires_at:
         ttl = min(ttl or timedelta.max, old.expires_at - datetime.now(UTC))
     granted = v.client.issue(old.actor, ttl=ttl, **_within(v, old, asked))
@@ -102,7 +102,7 @@ def _lifetime(v: Visit) -> timedelta | None:
 
 
 def _show_once(v: Visit, granted: Client, actor: str) -> Response:
-    # After a redirect, so that reloading the page neither shows it again nor makes another.
+    # The token is shown after a redirect, so that a reload neither shows it again nor makes another.
     v.signin.once["granted"] = {"token": granted.token, "actor": actor, "clamped": granted.clamped}
     return v.go("/tokens")
 

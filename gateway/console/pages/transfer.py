@@ -101,7 +101,7 @@ def _unpacked(v: Visit, data: bytes) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
-            # Only these two methods stop at the size that a member declares.
+            # Only with these two compression methods does zipfile stop at the size that an entry declares.
             plain = all(m.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members)
             if plain and sum(member.file_size for member in members) <= 2 * _UPLOAD_BYTES:
                 return {member.filename: archive.open(member).read(member.file_size) for member in members}
