@@ -1,1 +1,1 @@
-"""Tokens, narrowing, and the one rule for who may read or change what."""
+"""Who may do what. `decisions` has one function for each action, and `caller` the rule for reading."""

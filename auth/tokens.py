@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from ..model import limits
 from ..model.errors import Fault, Reason, invalid
 from ..model.memory import DAY, now
-from ..model.principal import TOKEN_PREFIX, Narrowing, Op, Principal, Rights
-from . import decisions as access
+from ..model.principal import TOKEN_PREFIX, Narrowing, Principal, Rights
+from . import decisions
 from .narrowing import narrow
 
 SESSION_TTL = DAY // 2
@@ -40,19 +40,19 @@ def root(tenant: str, actor: str) -> Grant:
 
 
 def issue(issuer: Principal, actor: str, terms: Terms) -> Grant:
-    access.require_issuer(issuer)
+    decisions.may_issue(issuer)
     limits.check_name("actor", actor)
     return _mint(replace(issuer, actor=actor, issuer=issuer.id), terms._replace(unit=terms.unit or "member"))
 
 
 def derive(parent: Principal, terms: Terms) -> Grant:
-    access.require(parent, Op.DERIVE)
+    decisions.may_derive(parent)
     return _mint(_child(parent), terms)
 
 
 def open_session(parent: Principal, session: str, terms: Terms) -> Grant:
     limits.check_name("session", session)
-    access.require_open(parent, session)
+    decisions.may_open_session(parent, session)
     if terms.ttl is not None and terms.ttl > LONGEST_SESSION_TTL:
         raise invalid("a session's token lasts at most 7 days", "ask for less, and open it again later")
     grant = _mint(replace(_child(parent), session=session), terms._replace(ttl=terms.ttl or SESSION_TTL))

@@ -100,6 +100,11 @@ def not_found(name: str) -> Fault:
     )
 
 
+def token_not_found() -> Fault:
+    what = "there is no such token that this one may manage"
+    return Fault(Reason.TOKEN_NOT_FOUND, what, "find its id with `sealmem token list`, or ask an admin")
+
+
 def damaged(what: str) -> Fault:
     return Fault(
         Reason.DAMAGED,

@@ -1,6 +1,7 @@
 """An entry of the audit log. It has ids and names, and never the text of a memory or a query."""
 
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -27,6 +28,8 @@ class Action(StrEnum):
     ROTATE = auto()
     RECOVER = auto()
     MEMBERS = auto()
+    INJECTION = auto()
+    PREFERENCES = auto()
     REMOVE_ACTOR = auto()
     CREATE_TENANT = auto()
     QUOTA = auto()
@@ -50,6 +53,16 @@ class Event(Struct, frozen=True, omit_defaults=True):
     # Of memories or tokens; the first MOST_IDS.
     ids: tuple[str, ...] = ()
     count: int = 1
+
+
+class Wanted(NamedTuple):
+    """Conditions on entries. None is no condition."""
+
+    actor: str | None
+    action: str | None
+    since: int | None
+    until: int | None
+    before_number: int | None
 
 
 def event(

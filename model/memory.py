@@ -24,6 +24,8 @@ QUIET_LAYERS = frozenset({MOOD_LAYER, PROPOSAL_LAYER})
 CURATED_LAYERS = ("pinned", "persona")
 # These come with Resume, so a shared one enters everyone's prompt.
 STANDING_LAYERS = (*CURATED_LAYERS, PROFILE_LAYER, "manual")
+# Compile reads or writes each of these.
+COMPILE_LAYERS = (TURN_LAYER, SUMMARY_LAYER, FACT_LAYER, PROFILE_LAYER, PROPOSAL_LAYER, LESSON_LAYER)
 PROTECTED_IMPORTANCE = 0.7
 # Holds imported memories whose session is not known. It is no valid name, so nobody opens it.
 NO_SESSION = " unowned"
@@ -78,6 +80,10 @@ class Owner(NamedTuple):
     session: str = ""
 
 
+# A memory's sensitivity, layer and space. Within an audience, a caller reads all of a category or none.
+Category = tuple[Sensitivity, str, str]
+
+
 class Label(NamedTuple):
     """All that an access decision knows of a memory."""
 
@@ -86,6 +92,10 @@ class Label(NamedTuple):
     sensitivity: Sensitivity
     layer: str
     space: str
+
+    @property
+    def category(self) -> Category:
+        return self.sensitivity, self.layer, self.space
 
     @property
     def shared(self) -> bool:

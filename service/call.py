@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from ..auth import decisions as access
-from ..auth.decisions import Caller
+from ..auth import decisions
+from ..auth.caller import Caller
 from ..model.principal import Op, Principal
 from ..recall.index.indexes import Indexes
+from ..storage.accounts import Accounts
 from ..storage.reader import Reader
 from ..storage.store import Store
-from ..storage.writer import Change
+from ..storage.writer import Writer
 from .jobs.embedding import Embedding
 from .models.chat import Chat
 from .pipeline.auditor import Auditor
@@ -53,15 +54,18 @@ class Call:
         return self.services.store.reader(self._caller(who or self.who, all_owners, secret))
 
     @contextmanager
-    def change(self, all_owners: bool = False, who: Principal | None = None) -> Iterator[Change]:
-        """One transaction. It reaches `secret` memories, so a handler must not return their text."""
-        with self.services.store.change(self._caller(who or self.who, all_owners, secret=True)) as change:
-            yield change
+    def writer(self, all_owners: bool = False, who: Principal | None = None) -> Iterator[Writer]:
+        """One transaction. It reads `secret` memories too, so a handler must not return their text."""
+        with self.services.store.writer(self._caller(who or self.who, all_owners, secret=True)) as writer:
+            yield writer
+        self.services.indexes.drop(self.who.tenant, writer.erased)
         if self.services.embedding:
             self.services.embedding.wake()
 
+    def accounts(self, all_owners: bool = False) -> Accounts:
+        return Accounts(self.services.store, self._caller(self.who, all_owners, secret=False))
+
     def _caller(self, who: Principal, all_owners: bool, secret: bool) -> Caller:
-        # The interceptor has checked this. A handler that was reached without it still fails closed.
-        if self.op:
-            access.require(who, self.op)
+        # The interceptor has checked the op. A handler that is called without it still fails closed.
+        decisions.may_call(who, self.op, operator=None)
         return Caller(who, all_owners, secret)

@@ -55,7 +55,7 @@ def run(
 
 def fetch(reader: Reader, ids: list[str]) -> dict[str, Memory]:
     """The index gives only ids. What the caller gets is read again, and checked again, here."""
-    return {memory.id: memory for memory in reader.outward(list(reader.get_many(ids).values()))}
+    return {memory.id: memory for memory in reader.for_reply(list(reader.get_many(ids).values()))}
 
 
 class Room:

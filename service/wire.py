@@ -16,6 +16,7 @@ from ..model.errors import invalid, quote
 from ..model.filter import Filter
 from ..model.memory import NO_SESSION, SECOND, Compiled, Memory, Sensitivity
 from ..model.principal import FIELDS, Kind, Narrowing, Principal
+from ..model.writing import Request
 
 # The years 1 to 9999, less two days at each end so that every time zone can show them.
 _FIRST_SECOND, _LAST_SECOND = -62_135_424_000, 253_402_128_000
@@ -46,6 +47,11 @@ def ttl(request: Any) -> int | None:
     if not 0 < micros <= _LONGEST_TTL_SECONDS * SECOND:
         raise invalid("ttl is not between 0 and 100 years", "give a positive lifetime, or none")
     return micros
+
+
+def once(kind: str, request: Any) -> Request:
+    limits.check_size("request_id", request.request_id, limits.REQUEST_ID_BYTES)
+    return Request(request.request_id, kind.encode() + request.SerializeToString(deterministic=True))
 
 
 def zone(name: str) -> tzinfo:

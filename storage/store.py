@@ -1,14 +1,18 @@
-"""The store: its tenants and tokens, and the views through which handlers reach memories."""
+"""The store: it authenticates tokens, and opens a reader or a writer for each caller.
+
+`db`, `rows`, `changes`, `transaction` and `keyring` check no access. A test keeps them within `storage`.
+"""
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
 
-from ..auth.decisions import SERVER_ID, Caller
+from ..auth.caller import SERVER_ID, Caller
 from ..model.errors import Fault, Reason, damaged
+from ..model.event import Event
 from ..model.policy import Policy, Quota
 from ..model.principal import Principal
 from .crypto.keyring import KeyCache, Keyring, load_root
@@ -16,11 +20,14 @@ from .crypto.master import Masters
 from .crypto.sealing import Unsealable
 from .engine.database import Database, Queries
 from .faults import Faults
+from .memories import vectors
+from .memories.changes import Changes
+from .memories.rows import Rows
 from .reader import Reader
 from .tenancy import policies
 from .tenancy.tokens import Tokens
 from .tenancy.transaction import TenantTransaction
-from .writer import Change
+from .writer import Writer
 
 DEFAULT_QUOTA = Quota(memories=10_000_000, bytes=50 * 1024**3)
 
@@ -73,46 +80,76 @@ class Store:
         return cached[1]
 
     def reader(self, caller: Caller) -> Reader:
-        return Reader(self.db, self.keyring(caller.principal.tenant), self.faults, caller)
+        return Reader(self.rows(caller.principal.tenant), caller)
 
     @contextmanager
-    def _held(self, tenant: str) -> Iterator[TenantTransaction]:
+    def writer(self, caller: Caller) -> Iterator[Writer]:
+        """All that it does commits together."""
+        with self.changes(caller) as changes:
+            yield (writer := Writer(changes, self.tokens))
+        if writer.erased:
+            # No copy of a destroyed key may stay in this process or in the engine's log.
+            changes.keyring.forget_cached()
+            self.db.purge()
+
+    def rows(self, tenant: str) -> Rows:
+        return Rows(self.db, self.keyring(tenant), self.faults)
+
+    @contextmanager
+    def changes(self, caller: Caller) -> Iterator[Changes]:
+        who = caller.principal
+        with self.transaction(who.tenant, who.id == SERVER_ID) as tx:
+            if who.id != SERVER_ID:
+                caller = caller._replace(principal=self.refreshed(who, tx.db))
+            yield (changes := Changes(tx, caller))
+            changes.close()
+            if not changes.makes_room:
+                tx.check(self._policies[who.tenant][1].quota.over(self.quota))
+
+    @contextmanager
+    def transaction(self, tenant: str, read_policy: bool = True) -> Iterator[TenantTransaction]:
+        """`read_policy` can be left to the authentication that follows."""
         keyring = self.keyring(tenant)
         # A tenant's writers queue here, where they hold no connection that another tenant needs.
-        with self._writers[tenant], self.db.transaction() as tx:
-            ledger = TenantTransaction(tx, keyring, self.faults)
-            yield ledger
-            ledger.close()
+        with self._writers[tenant], self.db.transaction() as db:
+            tx = TenantTransaction(db, keyring, self.faults)
+            if read_policy:
+                [(stamp,)] = db.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))
+                self._policy(db, tenant, stamp)
+            yield tx
+            tx.close()
 
-    @contextmanager
-    def ledger(self, tenant: str) -> Iterator[TenantTransaction]:
-        """A transaction that holds the tenant. It checks no access."""
-        with self._held(tenant) as ledger:
-            [(stamp,)] = ledger.tx.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))
-            self._policy(ledger.tx, tenant, stamp)
-            yield ledger
+    def audit(self, tenant: str, events: Sequence[Event]) -> None:
+        with self.transaction(tenant) as tx:
+            tx.events += events
 
-    @contextmanager
-    def change(self, caller: Caller) -> Iterator[Change]:
-        who = caller.principal
-        with (self.ledger if who.id == SERVER_ID else self._held)(who.tenant) as ledger:
-            if who.id != SERVER_ID:
-                caller = caller._replace(principal=self.refreshed(who, ledger.tx))
-            change = Change(ledger, caller)
-            yield change
-            change.close()
-            ledger.check(self._policies[who.tenant][1].quota.over(self.quota))
+    def job(self, name: str) -> AbstractContextManager[bool]:
+        """True for one replica at a time."""
+        return self.db.job(name)
+
+    def ping(self) -> None:
+        self.db.ping()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def embedder_id(self, probes: bytes, matches: Callable[[bytes], bool]) -> bytes:
+        return vectors.model_id(self.db, probes, matches)
+
+    def tenants_with_preferences(self) -> set[str]:
+        return {tenant for (tenant,) in self.db.execute("SELECT DISTINCT tenant FROM preferences")}
+
+    def active_since(self, tenant: str, revision: int) -> list[str]:
+        """The actors whose memories or preferences have changed."""
+        since = "WHERE tenant = ? AND revision > ?"
+        sql = f"SELECT actor FROM memories {since} UNION SELECT actor FROM preferences {since}"
+        return [actor for (actor,) in self.db.execute(sql, (tenant, revision) * 2) if actor]
 
     def forget_cached_keys(self) -> None:
         """A key that another replica has destroyed or replaced must not stay in this one's memory."""
         self.key_cache.clear()
         for keyring in list(self._keyrings.values()):
             keyring.forget_previous()
-
-    def purge(self, tenant: str) -> None:
-        """After an erasure: leave no copy of a destroyed key in this process or the engine's log."""
-        self.keyring(tenant).forget_cached()
-        self.db.purge()
 
     def revisions(self) -> dict[str, int]:
         return dict(self.db.execute("SELECT tenant, revision FROM ledgers WHERE tenant <> ''"))

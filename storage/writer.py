@@ -1,161 +1,214 @@
-"""What one call may change in the store, inside one transaction."""
+"""The writer: the only way to change a memory. It is a reader that holds one transaction.
 
-import itertools
-import os
-from collections import defaultdict
-from collections.abc import Sequence
+Each method works out what the change would be, asks `auth` for one decision, and stores it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
-from ..auth import decisions as access
-from ..auth.decisions import Caller
-from ..model import limits
-from ..model.errors import Fault, Reason
-from ..model.event import Action, event
-from ..model.memory import MOOD_LAYER, PROFILE_LAYER, SUMMARY_LAYER, Label, Memory, now
-from ..model.plan import onto
-from .memories import compiled, tombstones
-from .memories.changes import Tables
-from .memories.columns import COLUMNS
-from .reader import MEMORY_ID
-from .tenancy.transaction import TenantTransaction
+from ..auth import decisions
+from ..model import writing
+from ..model.errors import Fault, not_found
+from ..model.event import Action
+from ..model.memory import NO_SESSION, Memory, Owner, Sensitivity
+from ..model.plan import Edit, Step, onto
+from ..model.run import Run
+from ..model.writing import Draft, Request, Update, Written
+from .memories import columns, editing, erasure, removal, vectors
+from .memories.changes import Changes
+from .memories.journal import Journal
+from .reader import Reader
+from .tenancy import requests
+from .tenancy.tokens import Tokens
+from .upkeep import previews, progress, undo
 
 
-def new_id() -> str:
-    # Led by the time, so that new rows land together in the primary key's index.
-    return f"m_{now() // 1000:012x}{os.urandom(10).hex()}"
+class Writer(Reader):
+    def __init__(self, changes: Changes, tokens: Tokens) -> None:
+        super().__init__(changes, changes.caller)
+        self._changes = changes
+        self._tokens = tokens
+        # The audiences that were erased, whose indexes are to be dropped after the commit.
+        self.erased: list[bytes] = []
 
+    def write(self, items: Sequence[Draft | Update], request: Request) -> tuple[list[Written], bool]:
+        """What became of each item, and whether that is the replay of an earlier request."""
+        decisions.may_write(self.who, any(isinstance(item, Update) or item.dedupe for item in items))
+        if earlier := requests.recall(self._changes, self.who, request):
+            return [self._replay(*outcome) for outcome in earlier], True
+        results = []
+        for number, item in enumerate(items):
+            try:
+                results.append(self._update(item) if isinstance(item, Update) else self._create(item))
+            except Fault as fault:
+                raise fault.at(f"items[{number}]") if len(items) > 1 else fault from None
+        editing.trim_moods(self._changes, kept={result.memory.id for result in results})
+        requests.note(self._changes, self.who, request, [(one.memory.id, *one[1:]) for one in results])
+        return results, False
 
-class Change(Tables):
-    """Each method checks access, and notes what it did for the audit log of the same transaction."""
+    def _create(self, draft: Draft) -> Written:
+        replaced = self.get(draft.fields["supersedes"]) if "supersedes" in draft.fields else None
+        if replaced:
+            decisions.may_supersede(self.caller, replaced)
+        new, redacted = writing.created(self.who, draft, replaced)
+        decisions.may_create(self.caller, new.label)
+        self._require_readable(new.sources)
+        same_key = self._matching(new.label, "lookup", [new.key]) if new.key else []
+        old = next((memory for memory in same_key if memory.label.same_scope(new.label)), None)
+        writing.check_version(old, draft.version)
+        if draft.dedupe and (
+            same := writing.duplicate(new, self._matching(new.label, "fingerprint", [new.text]))
+        ):
+            return Written(editing.see_again(self._changes, same), deduped=True, redacted=redacted)
+        if old:
+            return Written(self._overwrite(old, new, draft), redacted=redacted)
+        if same := writing.same_turn(new, same_key, compare=self.caller.sees_text):
+            return Written(same, redacted=redacted)
+        new = replace(new, **draft.carried)
+        if replaced:
+            writing.check_current(replaced)
+            editing.supersede(self._changes, replaced, new.id, new.starts_at)
+        return Written(self._add([new])[0], created=True, redacted=redacted)
 
-    def __init__(self, ledger: TenantTransaction, caller: Caller) -> None:
-        super().__init__(ledger, caller)
-        self._who = caller.principal
-        self._added = itertools.count()
-        self._touched: defaultdict[Action, list[str]] = defaultdict(list)
+    def _overwrite(self, old: Memory, new: Memory, draft: Draft) -> Memory:
+        knowingly = bool(draft.version) or new.protected
+        new, unchanged = writing.overwritten(old, new, draft)
+        if unchanged and self.caller.sees_text:
+            return old
+        decisions.may_overwrite(self.caller, old, new, knowingly)
+        return self._store_edit(old, new)
 
-    def note(self, action: Action, subject: str = "", ids: Sequence[str] = (), count: int = 1) -> None:
-        self.ledger.note(event(self._who, action, subject, tuple(ids), count))
+    def _update(self, update: Update) -> Written:
+        old = self.get(update.id)
+        new, redacted = writing.updated(self.who, old, update)
+        decisions.may_edit(self.caller, old, new)
+        writing.check_version(old, update.version)
+        self._require_readable(update.fields.get("sources", ()))
+        writing.check_key_free(new, self.by_key(new.label, new.key) if new.key else None)
+        return Written(old if new == old else self._store_edit(old, new), redacted=redacted)
 
-    def close(self) -> None:
-        if self.journal:
-            self.journal.close()
-        for action, ids in self._touched.items():
-            self.note(action, ids=ids, count=len(ids))
+    def _store_edit(self, old: Memory, new: Memory) -> Memory:
+        """A memory ends when its successor starts, so the two move together."""
+        new = editing.update(self._changes, old, new)
+        for replaced in self.get_many([new.supersedes]).values():
+            if replaced.superseded_by == new.id and new.starts_at != replaced.superseded_at:
+                if new.starts_at < (replaced.superseded_at or 0):
+                    decisions.may_supersede(self.caller, replaced)
+                editing.supersede(self._changes, replaced, new.id, new.starts_at)
+        return new
 
-    def add(self, memories: Sequence[Memory]) -> list[Memory]:
-        labels = {memory.label for memory in memories}
-        for label in labels:
-            access.require_new(self.caller, label)
-        # No transaction adds 2**20 memories.
-        added = [replace(m, position=self.ledger.revision() << 20 | next(self._added)) for m in memories]
-        self.insert(added)
-        for memory in added:
-            self._touched[Action.SHARE if memory.label.shared else Action.WRITE].append(memory.id)
-            if memory.layer in tombstones.COMPILED_LAYERS:
-                tombstones.clear(self, memory)
-        for label in labels:
-            if label.layer == MOOD_LAYER:
-                self._trim_moods(label)
-        return added
+    def _add(self, memories: Sequence[Memory]) -> list[Memory]:
+        """With storage's own owner check, which holds whatever was decided."""
+        if any(
+            m.actor != self.who.actor or m.session not in (self.who.session, NO_SESSION) for m in memories
+        ):
+            raise PermissionError("a new memory must belong to the caller")
+        return editing.add(self._changes, memories)
 
-    def update(self, old: Memory, new: Memory) -> Memory:
-        """Store the next version, and keep the last as it was sealed."""
-        self._require_edit(old, new)
-        if new.confidence != old.confidence:
-            new = replace(new, stated_confidence=None)
-        if new.text != old.text:
-            new = replace(new, confirmed_by=(), refuted_by=())
-            if old.compiled:
-                tombstones.place(self, old)
-        if old.label[2:] != new.label[2:]:
-            # A successor that moves away must not go on hiding what it replaced.
-            self._reinstate(old)
-            new = replace(new, supersedes="")
-        if new.text != old.text or new.label[3:] != old.label[3:] or new.sensitivity > old.sensitivity:
-            compiled.retract(self, old)
-        if new.layer in tombstones.COMPILED_LAYERS:
-            tombstones.clear(self, new)
-        return self.next_version(old, new)
+    def _require_readable(self, ids: Sequence[str]) -> None:
+        if missing := set(ids) - self.get_many(ids).keys():
+            raise not_found(min(missing))
 
-    def revise(self, old: Memory, content: Memory) -> Memory:
-        """Upkeep's update. A summary or profile is rewritten too often to keep its versions."""
-        self._require_edit(old, new := onto(content, old))
-        if new.superseded_at != old.superseded_at:
-            if new.superseded_at is not None:
-                compiled.retract(self, old)
-            return self.rewrite(new)
-        return self.next_version(old, new, keep=old.layer not in (SUMMARY_LAYER, PROFILE_LAYER))
+    def _replay(self, id: str, created: bool, deduped: bool, redacted: int) -> Written:
+        memory = self.get(id)
+        decisions.may_edit(self.caller, memory, memory)
+        return Written(memory, created, deduped, redacted)
 
-    def restore(self, memory: Memory) -> None:
-        """Put back what upkeep removed."""
-        self._require_edit(memory, memory)
-        self.insert([memory])
-        tombstones.clear(self, memory)
+    def backfill(self, turns: Sequence[Memory]) -> writing.Backfilled:
+        result = self.preview_backfill(turns)
+        editing.trim_moods(self._changes, kept={turn.id for turn in self._add(result.new)})
+        return result
 
-    def see_again(self, memory: Memory) -> Memory:
-        self._require_edit(memory, memory)
-        return self.rewrite(replace(memory, seen=memory.seen + 1))
+    def vote(self, id: str, agrees: bool | None) -> Memory:
+        """Each reader has one vote, and None takes it back."""
+        decisions.may_vote(self.who)
+        return editing.vote(self._changes, self.get(id), agrees)
 
-    def vote(self, memory: Memory, agrees: bool | None) -> Memory:
-        """Any reader's one vote. None takes it back."""
-        access.require_can_write(self._who)
-        voter = self.keyring.root.digest("voter", self._who.actor)[:8]
-        sides = {
-            name: (*(one for one in getattr(memory, name) if one != voter), *[voter] * (agrees is side))
-            for name, side in (("confirmed_by", True), ("refuted_by", False))
-        }
-        self._touched[Action.VOTE].append(memory.id)
-        return self.rewrite(replace(memory, **{name: side[-limits.VOTERS :] for name, side in sides.items()}))
+    def forget(self, ids: Sequence[str], override: bool, request: Request) -> dict[str, Any]:
+        def forget_all() -> dict[str, Any]:
+            for id in ids:
+                decisions.may_forget(self.caller, None if self._is_damaged(id) else self.get(id), override)
+            removal.remove(self._changes, ids, tombstone=True)
+            return {"forgotten": len(ids)}
 
-    def supersede(self, old: Memory, successor: Memory) -> None:
-        access.require_supersede(self._who, old)
-        if old.superseded_at is not None:
-            what = f"the memory {old.id} is already superseded"
-            raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
-        self._touched[Action.WRITE].append(old.id)
-        if successor.starts_at <= now():
-            compiled.retract(self, old)
-        self.rewrite(replace(old, superseded_by=successor.id, superseded_at=successor.starts_at))
+        return self._remove_once(request, forget_all)
 
-    def forget(self, memory: Memory, tombstone: bool = True) -> None:
-        access.require_owner(self._who, memory)
-        self._reinstate(memory)
-        if tombstone:
-            tombstones.place(self, memory)
-        self.delete([memory.id])
-        compiled.retract(self, memory)
-        self._touched[Action.FORGET].append(memory.id)
+    def _is_damaged(self, id: str) -> bool:
+        """Only an admin who asks for all owners is told."""
+        found = self._rows.by_ids([id]) if self.caller.all_owners else ()
+        return any(row[columns.TENANT] == self.who.tenant and not self._rows.unseal(row) for row in found)
 
-    def forget_if_damaged(self, id: str) -> bool:
-        """An admin's way to be rid of a row that cannot be opened, and so cannot be judged."""
-        sql = f"SELECT {COLUMNS} FROM memories WHERE id = ? AND tenant = ?"
-        found = self.db.execute(sql, (id, self.tenant)) if MEMORY_ID.fullmatch(id) else []
-        if not self.caller.all_owners or not found or self.try_unseal(found[0]):
+    def erase(self, owner: Owner, request: Request) -> dict[str, Any]:
+        """The report counts only the memories that the caller may read."""
+
+        def erase_all() -> dict[str, Any]:
+            self.erased, keys = erasure.erase(self._changes, owner)
+            left = (one for one in erasure.surviving(self._changes, owner) if self.caller.admits(*one))
+            return {
+                "forgotten": sum(self.caller.admits(*category) for category in self._changes.removed),
+                "keys_destroyed": keys,
+                "tokens_revoked": len(self._tokens.revoke_owner(self._changes.db, self.who.tenant, owner)),
+                "surviving": Counter(str(Sensitivity(level)) for level, _, _ in left),
+            }
+
+        decisions.may_erase(self.caller, owner)
+        self.erased = [self._rows.keyring.name_of(owner)]
+        return self._remove_once(request, erase_all)
+
+    def _remove_once(self, request: Request, remove: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        self._changes.makes_room = True
+        if (outcome := requests.recall(self._changes, self.who, request)) is None:
+            requests.note(self._changes, self.who, request, outcome := remove())
+        return dict(outcome)
+
+    def apply(self, run: Run, step: Step) -> None:
+        """One step of upkeep, with copies in the journal from which it can be undone."""
+        journal = self._changes.journal = self._changes.journal or Journal(self._changes.tx, self.who, run)
+        self._changes.makes_room = run.task in ("scrub", "merge")
+        for edit in step.edits:
+            journal.anchor, journal.edits = edit.cluster, journal.edits + 1
+            # An expired fact may become true again, but a scrubbed turn must not be imported again.
+            if self._apply(edit, tombstone=bool(edit.cluster) or edit.memory.label.turn):
+                self._add([edit.memory])
+        if step.advance:
+            progress.write(
+                self._changes, step.advance.thread._replace(actor=self.who.actor), step.advance.end
+            )
+
+    def undo(self, run: Run, edits: Sequence[Edit], spent: Sequence[str]) -> None:
+        """Apply some of a run's `reversals`, and delete the run's copies of the memories `spent`."""
+        for edit in edits:
+            if self._apply(edit, tombstone=False):
+                editing.restore(self._changes, edit.memory)
+                undo.restore_versions(self._changes, run, edit.memory.id)
+            elif edit.before:
+                undo.rewind(self._changes, edit.before)
+        undo.spend(self._changes, run, spent)
+        self._changes.tx.audit(self.who, Action.UPKEEP, f"undo {run.id}", count=len(edits))
+
+    def _apply(self, edit: Edit, tombstone: bool) -> bool:
+        """True if the edit adds a memory, which is left to be stored."""
+        old = edit.before and self.get_many([edit.before.id]).get(edit.before.id)
+        if edit.before and not old:
+            # An earlier edit has retracted it.
             return False
-        access.require_unlimited(self._who, "deleting a damaged row")
-        self.delete([id])
-        self._touched[Action.FORGET].append(id)
-        return True
+        new = onto(edit.after, old) if old and edit.after else edit.after
+        decisions.may_apply(self.caller, Edit(old, new))
+        if old and not new:
+            removal.remove(self._changes, [old.id], tombstone)
+        elif old and new and new != old:
+            editing.revise(self._changes, old, new)
+        return not old
 
-    def _require_edit(self, old: Memory, new: Memory) -> None:
-        access.require_owner(self._who, old)
-        access.require_label(self._who, new.label, self.caller.all_owners)
-        if new.actor != old.actor:
-            raise PermissionError("a memory's owner never changes")
-        self._touched[Action.SHARE if new.label.shared and not old.label.shared else Action.WRITE].append(
-            old.id
-        )
+    def save_preview(self, steps: Sequence[Step]) -> str:
+        decisions.may_maintain(self.who, "compile", apply=False)
+        return previews.save(self._changes, self.who.actor, steps)
 
-    def _reinstate(self, successor: Memory) -> None:
-        """Bring back what another owner wrote, once the memory that hid it goes."""
-        for old in self.stored("memories", "id = ?", (successor.supersedes,)) if successor.supersedes else ():
-            if old.superseded_by == successor.id and old.actor != successor.actor:
-                self.rewrite(replace(old, superseded_by="", superseded_at=None))
-
-    def _trim_moods(self, label: Label) -> None:
-        where = "holder = ? AND actor = ? AND sensitivity = ? AND layer = ? AND space = ?"
-        params = (self.keyring.name_of(label.key_owner), label.actor, int(label.sensitivity), *label[3:])
-        moods = sorted(self.stored("memories", where, params), key=lambda m: (m.occurred_at, m.position))
-        self.delete([mood.id for mood in moods[: -limits.MOODS] if not mood.protected])
+    def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
+        """A memory that was changed or forgotten since it was read gets no vectors of its old text."""
+        decisions.may_embed(self.who)
+        if self.get_many([memory.id]).get(memory.id) == memory:
+            vectors.put(self._changes, memory, model, passages, packed)

@@ -2,13 +2,13 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
 import numpy as np
 
-from ...auth.decisions import Caller
+from ...auth.caller import Caller
 from ...model.filter import Filter
 from ...model.memory import Memory, now
 from .partition import Partition
@@ -18,19 +18,21 @@ _FEWEST_REMOVED_TO_RELOAD = 64
 
 
 class Feed(Protocol):
-    """A caller's view of the store. Revisions rise in commit order within a tenant."""
+    """One audience's memories. Revisions rise in commit order within a tenant."""
 
-    tenant: str
+    def removed_since(self, revision: int) -> list[str] | None:
+        """None if the record no longer goes back that far."""
+
+    def changed_since(self, revision: int) -> Iterable[list[Memory]]: ...
+
+    def vectors_since(self, revision: int, model: bytes) -> Iterable[tuple[str, int, bytes]]:
+        """Each memory's id, its number of passages, and their vectors as little-endian int16."""
+
+
+class Reader(Protocol):
     caller: Caller
     # Widest first.
     audiences: list[bytes]
-
-    def removed_since(self, audience: bytes, revision: int) -> list[str] | None: ...
-
-    def changed_since(self, audience: bytes, revision: int) -> Iterable[list[Memory]]: ...
-
-    def vectors_since(self, audience: bytes, revision: int, model: bytes) -> Iterable[tuple[str, int, bytes]]:
-        """Each memory's id, its number of passages, and their vectors as little-endian int16."""
 
 
 class _Entry:
@@ -43,17 +45,17 @@ class _Entry:
         self.part = Partition()
         self.revision = self.vector_revision = -1
 
-    def catch_up(self, feed: Feed, audience: bytes, revision: int, model: bytes | None) -> None:
+    def catch_up(self, feed: Feed, revision: int, model: bytes | None) -> None:
         if self.revision < revision:
-            removed = feed.removed_since(audience, self.revision) if self.revision >= 0 else []
+            removed = feed.removed_since(self.revision) if self.revision >= 0 else []
             self.part.remove(removed or ())
             if removed is None or self.part.removed > max(len(self.part.ids) // 2, _FEWEST_REMOVED_TO_RELOAD):
                 self.reset()
-            for memories in feed.changed_since(audience, self.revision):
+            for memories in feed.changed_since(self.revision):
                 self.part.add(memories)
             self.revision = revision
         if model and self.vector_revision < revision:
-            for id, passages, packed in feed.vectors_since(audience, self.vector_revision, model):
+            for id, passages, packed in feed.vectors_since(self.vector_revision, model):
                 self.part.add_vectors(
                     id, np.frombuffer(packed, "<i2").reshape(passages, -1).astype(np.float32)
                 )
@@ -61,7 +63,9 @@ class _Entry:
 
 
 class Indexes:
-    def __init__(self, cap_bytes: int) -> None:
+    def __init__(self, feed: Callable[[str, bytes], Feed], cap_bytes: int) -> None:
+        """`feed` gives that of a tenant's audience."""
+        self._feed = feed
         self._cap = cap_bytes
         self._entries: OrderedDict[tuple[str, bytes], _Entry] = OrderedDict()
         self._lock = threading.Lock()
@@ -69,16 +73,17 @@ class Indexes:
 
     @contextmanager
     def select(
-        self, feed: Feed, filter: Filter, listing: bool = False, model: bytes | None = None
+        self, reader: Reader, filter: Filter, listing: bool = False, model: bytes | None = None
     ) -> Iterator[list[Selection]]:
         """The caller's partitions, with every change that was committed before this call."""
-        revision = feed.caller.principal.revision
-        entries = [self._current(feed, audience, revision, model) for audience in feed.audiences]
+        who = reader.caller.principal
         with ExitStack() as held:
             # Narrowest first, so that nobody waits for their own while holding what all share.
-            for entry in reversed(entries):
-                held.enter_context(entry.lock)
-            yield [Selection(entry.part, feed.caller, filter, now(), listing) for entry in entries]
+            parts = [
+                held.enter_context(self._current((who.tenant, audience), who.revision, model))
+                for audience in reversed(reader.audiences)
+            ]
+            yield [Selection(part, reader.caller, filter, now(), listing) for part in reversed(parts)]
 
     def drop(self, tenant: str, audiences: Iterable[bytes] | None = None) -> None:
         with self._lock:
@@ -91,20 +96,25 @@ class Indexes:
                 if entry := self._entries.pop(key, None):
                     self.bytes -= entry.bytes
 
-    def _current(self, feed: Feed, audience: bytes, revision: int, model: bytes | None) -> _Entry:
-        key = (feed.tenant, audience)
+    @contextmanager
+    def _current(self, key: tuple[str, bytes], revision: int, model: bytes | None) -> Iterator[Partition]:
+        """It stays locked from catching up until the search ends, so that nothing resets it in between."""
         with self._lock:
             entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
             self._entries.move_to_end(key)
         with entry.lock:
             try:
-                entry.catch_up(feed, audience, revision, model)
+                entry.catch_up(self._feed(*key), revision, model)
             except BaseException:
                 if entry.revision < 0:
                     # A first load takes no removals, so half of one would keep what is forgotten next.
                     entry.reset()
                 raise
-            size = entry.part.bytes
+            self._account(key, entry)
+            yield entry.part
+
+    def _account(self, key: tuple[str, bytes], entry: _Entry) -> None:
+        size = entry.part.bytes
         with self._lock:
             if self._entries.get(key) is entry:
                 self.bytes += size - entry.bytes
@@ -112,4 +122,3 @@ class Indexes:
             # A call keeps its own partitions, even if they alone are over the cap.
             while self.bytes > self._cap and len(self._entries) > 3:
                 self.bytes -= self._entries.popitem(last=False)[1].bytes
-        return entry

@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, Label, Memory, Sensitivity
+from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, Category, Label, Memory
 from ..text import analysis
 from ..text.turns import asks, corrects, is_chatter
 from ..text.words import FIRST_PERSON_WORDS, TIME_WORDS
@@ -27,7 +27,6 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Vectors = NDArray[np.float32]
-Category = tuple[Sensitivity, str, str]
 K = TypeVar("K", bound=Hashable)
 
 NEVER = np.iinfo(np.int64).max
@@ -151,7 +150,7 @@ class Partition:
         # Turns come in runs from one session, so a label is looked at once for each run.
         for fields, run in groupby(memories, _LABEL):
             label = Label(*fields)
-            thread, category, turn = self.threads[label], self.categories[label[2:]], label.turn
+            thread, category, turn = self.threads[label], self.categories[label.category], label.turn
             heads = [self._append(memory, category, thread, turn, columns, terms) for memory in run]
             if turn:
                 turns[thread] += heads

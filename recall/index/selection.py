@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from ...auth.decisions import Caller
+from ...auth.caller import Caller
 from ...model.filter import Filter
 from ...model.memory import Label
 from .partition import TF_BITS, Ints, Mask, Partition, tag_term

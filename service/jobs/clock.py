@@ -43,7 +43,7 @@ class Jobs:
 
     def pulse(self) -> None:
         try:
-            self._services.store.db.ping()
+            self._services.store.ping()
         except Fault:
             self._set_health(False)
             raise
@@ -53,7 +53,7 @@ class Jobs:
     def sweep(self) -> None:
         store = self._services.store
         store.forget_cached_keys()
-        with store.db.job("sweep") as mine:
+        with store.job("sweep") as mine:
             if mine:
                 sweeping.sweep(store, self._services.settings.audit_days)
 

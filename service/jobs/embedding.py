@@ -5,14 +5,13 @@ import threading
 
 import numpy as np
 
-from ...auth import decisions as access
+from ...auth.caller import server_caller
+from ...common.batches import chunks
 from ...model.errors import Fault
 from ...model.memory import Memory, Sensitivity
 from ...recall.index.partition import Vectors
 from ...recall.rank.meaning import EmbedderError, Meaning, Model, Rejected
 from ...recall.text import analysis
-from ...storage.engine.database import chunks
-from ...storage.memories import vectors
 from ...storage.reader import Reader
 from ...storage.store import Store
 
@@ -21,6 +20,8 @@ log = logging.getLogger("sealmem.embedding")
 BATCH = 32
 # Other replicas write too, and a failed embedder must be tried again.
 _POLL_SECONDS = 1
+# A cursor is the revision and id of the last memory that was dealt with.
+_START = (0, "")
 
 
 def _pack(values: Vectors) -> bytes:
@@ -34,7 +35,7 @@ class Embedding:
         remote_limit = Sensitivity.PRIVATE if send_private else Sensitivity.PERSONAL
         self._highest = remote_limit if model.remote else Sensitivity.SECRET
         self._model_id: bytes | None = None
-        self._cursors: dict[str, vectors.Cursor] = {}
+        self._cursors: dict[str, tuple[int, str]] = {}
         self._idle_at: dict[str, int] = {}
         self._wake = threading.Event()
         self._stopping = False
@@ -57,8 +58,8 @@ class Embedding:
             return None
 
     def pending(self, reader: Reader) -> int:
-        after = self._cursors.get(reader.tenant, vectors.START)
-        return vectors.count_lacking(reader, self._model_id or b"", after, self._highest)
+        after = self._cursors.get(reader.who.tenant, _START)
+        return reader.count_without_vectors(self._model_id or b"", after, self._highest)
 
     def _identify(self, urgent: bool) -> bytes:
         if self._model_id is None:
@@ -69,7 +70,7 @@ class Embedding:
                     np.frombuffer(known, "<i2").reshape(len(probes), -1).astype(np.float32)
                 )
 
-            self._model_id = vectors.model_id(self._store.db, _pack(probes), matches)
+            self._model_id = self._store.embedder_id(_pack(probes), matches)
         return self._model_id
 
     def _run(self) -> None:
@@ -83,7 +84,7 @@ class Embedding:
         worked = False
         try:
             model = self._identify(urgent=False)
-            with self._store.db.job("embedding") as mine:
+            with self._store.job("embedding") as mine:
                 for tenant, revision in self._store.revisions().items() if mine else ():
                     if self._idle_at.get(tenant) != revision and not self._stopping:
                         worked |= self._step(tenant, revision, model)
@@ -95,23 +96,20 @@ class Embedding:
         return worked
 
     def _step(self, tenant: str, revision: int, model: bytes) -> bool:
-        caller, after = access.server_caller(tenant, self._highest), self._cursors.get(tenant, vectors.START)
+        caller, after = server_caller(tenant, self._highest), self._cursors.get(tenant, _START)
         try:
             reader = self._store.reader(caller)
         except Fault:
             # Its damaged key is already reported, and must not hold up the other tenants.
             return False
-        memories, cursor = vectors.lacking(reader, model, after, BATCH)
+        memories, cursor = reader.without_vectors(model, after, BATCH)
         if cursor == after:
             self._idle_at[tenant], self._cursors[tenant] = revision, max(after, (revision + 1, ""))
             return False
         made = self._embed(memories)
-        with self._store.change(caller) as change:
-            # What was changed or forgotten meanwhile gets no vector of its old text.
-            current = change.get_many(memory.id for memory, _ in made)
+        with self._store.writer(caller) as writer:
             for memory, values in made:
-                if current.get(memory.id) == memory:
-                    change.add_vectors(memory, model, len(values), _pack(values))
+                writer.add_vectors(memory, model, len(values), _pack(values))
         self._cursors[tenant] = cursor
         return True
 

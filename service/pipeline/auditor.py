@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from ...common.batches import chunks
 from ...model.errors import Fault, Reason
 from ...model.event import MOST_IDS, Action, Event, event
 from ...model.principal import Principal
-from ...storage.engine.database import chunks
 from ...storage.store import Store
 
 # A hidden memory or token answers NOT_FOUND, so that is a refusal too.
@@ -40,8 +40,7 @@ class Auditor:
 
     def all_owners(self, who: Principal, rpc: str) -> None:
         """Durable before the call goes on. If it cannot be logged, the call fails."""
-        with self._store.ledger(who.tenant) as ledger:
-            ledger.note(event(who, Action.ALL_OWNERS, rpc))
+        self._store.audit(who.tenant, [event(who, Action.ALL_OWNERS, rpc)])
 
     def read(self, who: Principal, rpc: str, ids: Iterable[str]) -> None:
         self._add(who, Action.READ, rpc, dict.fromkeys(ids))
@@ -76,8 +75,7 @@ class Auditor:
             if not batches:
                 return
             try:
-                with self._store.ledger(tenant) as ledger:
-                    ledger.events += [one for batch in batches.values() for one in batch.events()]
+                self._store.audit(tenant, [one for batch in batches.values() for one in batch.events()])
             except Fault:
                 self._put_back(tenant, batches)
                 raise

@@ -14,7 +14,8 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from ...auth import decisions as access
+from ...auth import decisions
+from ...auth.caller import Caller
 from ...model.errors import Fault, Reason
 from ..call import Call, Services
 from . import credentials
@@ -56,7 +57,7 @@ class Interceptor(grpc.ServerInterceptor):
             with self._admit(name, rule, context) as call:
                 request = _parse(request_type, data)
                 if getattr(request, "all_owners", False):
-                    access.require_admin(call.who, "all_owners")
+                    decisions.may_read(Caller(call.who, all_owners=True))
                     auditor.all_owners(call.who, name)
                 reply = rule.handler(request, call)
                 if rule.shown and (shown := rule.shown(reply)) is not None:
@@ -82,10 +83,7 @@ class Interceptor(grpc.ServerInterceptor):
         try:
             seen.who, narrowing = credentials.identify(self._services.store, metadata)
             who = credentials.narrowed(seen.who, narrowing)
-            if rule.operator is not None:
-                access.require_kind(who, rule.operator)
-            if rule.op:
-                access.require(who, rule.op)
+            decisions.may_call(who, rule.op, rule.operator)
             with self.limiter.admit(who):
                 yield Call(self._services, who, rule.op, context)
         except Fault as fault:

@@ -4,8 +4,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from sealmem.v1 import admin_pb2 as pb
 
 from ...model import limits
@@ -13,7 +11,6 @@ from ...model.errors import Fault, Reason, invalid
 from ...model.event import Action, event
 from ...storage.ops import backup as backups
 from ...storage.ops import rotation, tenants
-from ...storage.tenancy import policies
 from .. import wire
 from ..call import Call
 from ..pages import Pages
@@ -44,12 +41,7 @@ def set_quota(request: pb.SetQuotaRequest, call: Call) -> pb.SetQuotaResponse:
     }
     if not given or min(given.values()) < 0:
         raise invalid("there is no quota to set, or it is negative", "give a number, or 0 for the default")
-    tenants.require_exists(call.services.store, request.tenant)
-    with call.services.store.ledger(request.tenant) as ledger:
-        policies.update(ledger, quota=replace(policies.current(ledger).quota, **given))
-        ledger.note(
-            event(call.who, Action.QUOTA, " ".join(f"{name}={value}" for name, value in given.items()))
-        )
+    tenants.set_quota(call.services.store, call.who, request.tenant, given)
     return pb.SetQuotaResponse()
 
 
@@ -73,9 +65,8 @@ def rotate_data_keys(request: pb.RotateDataKeysRequest, call: Call) -> Iterator[
 
 
 def backup(request: pb.BackupRequest, call: Call) -> Iterator[pb.BackupResponse]:
-    store, kinds = call.services.store, ["keyring"] if request.keyring_only else list(backups.TABLES)
-    with store.ledger("") as ledger:
-        ledger.note(event(call.who, Action.BACKUP, " ".join(kinds)))
+    store, kinds = call.services.store, ["keyring"] if request.keyring_only else list(backups.FILES)
+    store.audit("", [event(call.who, Action.BACKUP, " ".join(kinds))])
     call.services.auditor.flush()
     try:
         with tempfile.TemporaryDirectory(

@@ -6,14 +6,14 @@ from itertools import islice
 
 from sealmem.v1 import upkeep_pb2 as pb
 
-from ...auth import decisions as access
+from ...auth import decisions
 from ...model import limits
 from ...model.errors import invalid
 from ...model.plan import Step
 from ..call import Call
 from ..upkeep import calibrate, compiler, merge, plans, report, scrub, status, threads, undoing
 from ..upkeep.plans import Plan
-from ..upkeep.running import Outcome, Runner
+from ..upkeep.running import Outcome, Runner, count_edits
 from ..upkeep.scope import Scope
 
 Planner = Callable[[Scope, Outcome], Iterator[Step]]
@@ -33,8 +33,7 @@ def maintain(request: pb.MaintainRequest, call: Call) -> pb.MaintainResponse:
     if request.plan and not request.apply:
         raise invalid("a plan is for applying", "set apply, or leave the plan out")
     limits.check_count("ids", request.ids, limits.BATCH)
-    if request.apply:
-        access.require_can_write(call.who)
+    decisions.may_maintain(call.who, _name(request.task), request.apply)
     return task(request, Scope(call, request.all_owners, request.all_sessions))
 
 
@@ -50,7 +49,7 @@ def _begin(request: pb.MaintainRequest, scope: Scope) -> tuple[Runner, Plan | No
 
 
 def _finish(request: pb.MaintainRequest, runner: Runner, plan: Plan) -> pb.MaintainResponse:
-    worth_applying = not request.apply and (runner.affected or plan.steps)
+    worth_applying = not request.apply and (runner.affected or plan.preview)
     sealed = plans.seal(plan, request, runner.scope.call) if worth_applying else ""
     reply = report.reply(runner.scope, runner, request.apply, sealed)
     if runner.run and runner.affected:
@@ -88,12 +87,23 @@ def _calibrate(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse
 
 
 def _compile(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
-    compiler.require(scope.call.who)
     runner, previewed = _begin(request, scope)
     # The rest of the time is for storing and answering.
     work = compiler.Compiler(runner, 0.8 * scope.call.seconds_left())
-    work.run(previewed.steps if previewed else None)
-    reply = _finish(request, runner, Plan(scope.at, runner.affected, work.steps))
+    if previewed:
+        steps = scope.reader().previewed(previewed.preview)
+        # Those that quoted a memory which has been forgotten since are gone.
+        runner.skipped = previewed.edits - count_edits(steps)
+        work.run(steps)
+    else:
+        work.run()
+    preview = ""
+    if work.steps and not request.apply:
+        with scope.writer(scope.own.session) as writer:
+            preview = writer.save_preview(work.steps)
+    reply = _finish(
+        request, runner, Plan(scope.at, runner.affected, preview=preview, edits=count_edits(work.steps))
+    )
     reply.pending_turns, reply.model_error = threads.count(threads.pending(scope)), work.model_error
     return reply
 
@@ -101,11 +111,11 @@ def _compile(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
 def _undo(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     if request.apply and not request.run:
         raise invalid("applying an undo needs the run", "pass the run that the preview names")
-    known, reply = undoing.runs(scope), pb.MaintainResponse()
+    known, reply = scope.runs(), pb.MaintainResponse()
     if run := undoing.choose(known, request.run):
         reply = report.reply(scope, undoing.take_back(scope, run, known[run], request.apply), request.apply)
         reply.run = run.id
-    reply.runs.extend(report.runs(undoing.runs(scope) if request.apply else known))
+    reply.runs.extend(report.runs(scope.runs() if request.apply else known))
     return reply
 
 

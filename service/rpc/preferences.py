@@ -6,7 +6,6 @@ from sealmem.v1 import upkeep_pb2 as pb
 from sealmem.v1.types_pb2 import Names
 
 from ...model.preferences import Preferences, schedule
-from ...storage.tenancy import preferences
 from .. import wire
 from ..call import Call
 
@@ -14,7 +13,7 @@ _MOST_DAYS = 36_500
 
 
 def effective(call: Call, actor: str = "") -> Preferences:
-    return preferences.read(call.reader(), actor or call.who.actor).over(call.services.settings.preferences)
+    return call.accounts().preferences(actor or call.who.actor).over(call.services.settings.preferences)
 
 
 def zone(call: Call) -> tzinfo:
@@ -23,7 +22,7 @@ def zone(call: Call) -> tzinfo:
 
 def get_preferences(request: pb.GetPreferencesRequest, call: Call) -> pb.GetPreferencesResponse:
     return pb.GetPreferencesResponse(
-        preferences=_message(preferences.read(call.reader(), call.who.actor)),
+        preferences=_message(call.accounts().preferences(call.who.actor)),
         effective=_message(effective(call)),
     )
 
@@ -36,8 +35,7 @@ def set_preferences(request: pb.SetPreferencesRequest, call: Call) -> pb.SetPref
         schedule(given.schedule.names) if given.HasField("schedule") else None,
         wire.bounded("turn_days", given.turn_days, 0, 1, _MOST_DAYS),
     )
-    with call.change() as change:
-        preferences.write(change, chosen)
+    call.accounts().set_preferences(chosen)
     return pb.SetPreferencesResponse()
 
 

@@ -6,12 +6,11 @@ from msgspec.structs import replace
 
 from sealmem.v1.memory_pb2 import KeyRef, ReadRequest, ReadResponse
 
-from ...auth import decisions as access
+from ...auth import decisions
 from ...model import limits
 from ...model.errors import invalid, not_found
 from ...model.filter import Filter
 from ...model.memory import DEFAULT_LAYER, DEFAULT_SPACE, QUIET_LAYERS, Label, Memory, Sensitivity, now
-from ...model.principal import Principal
 from ...recall.index import listing
 from ...recall.text.excerpt import excerpt, matched
 from ...storage.reader import Reader
@@ -41,21 +40,17 @@ def read(request: ReadRequest, call: Call) -> ReadResponse:
     pages = Pages(request, call, default=10)
     if target in ("id", "key"):
         return _get(request, reader, pages)
-    return (_search if target else _list)(request, call, reader, _filter(request, call.who), pages)
+    return (_search if target else _list)(request, call, reader, _filter(request, reader), pages)
 
 
-def _filter(request: ReadRequest, who: Principal) -> Filter:
+def _filter(request: ReadRequest, reader: Reader) -> Filter:
     expired = request.HasField("validity") and not request.validity
     filter = wire.filter(request.filter, expired, request.include_superseded)
     quiet = QUIET_LAYERS - filter.layers if request.HasField("query") else frozenset[str]()
     filter = replace(filter, not_layers=quiet, as_of=_as_of(request))
     for layer in filter.layers:
         limits.check_layer(layer)
-        access.require_layer(who, layer)
-    for space in filter.spaces:
-        access.require_space(who, space, request.all_owners)
-    for session in filter.sessions:
-        access.require_transcript(who, session)
+    decisions.may_filter(reader.caller, filter.layers, filter.spaces, filter.sessions)
     return filter
 
 
@@ -79,7 +74,7 @@ def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
     versions = versions if request.history else versions[:1]
     versions = [version for version in versions if not pages.cursor or version.version < pages.offset]
     reply, room, at = ReadResponse(), searching.Room(), _moment(request)
-    for version in reader.outward(versions[: pages.size]):
+    for version in reader.for_reply(versions[: pages.size]):
         if not room.take(version):
             break
         wire.set_memory(reply.hits.add().memory, version, at)
@@ -90,7 +85,7 @@ def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
 
 def _by_key(ref: KeyRef, reader: Reader) -> Memory:
     limits.check_text("key", ref.key, limits.KEY_BYTES)
-    who, level = reader.caller.principal, wire.sensitivity(ref.sensitivity or Sensitivity.PERSONAL)
+    who, level = reader.who, wire.sensitivity(ref.sensitivity or Sensitivity.PERSONAL)
     label = Label(who.actor, who.session, level, ref.layer or DEFAULT_LAYER, ref.space or DEFAULT_SPACE)
     if (memory := reader.by_key(label, ref.key)) is None:
         raise not_found(ref.key)

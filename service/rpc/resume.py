@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 from sealmem.v1.memory_pb2 import ResumeRequest, ResumeResponse
 
-from ...auth import decisions as access
+from ...auth import decisions
+from ...common.batches import chunks
 from ...model import limits
 from ...model.errors import Fault, Reason
 from ...model.filter import Filter
 from ...model.memory import STANDING_LAYERS, TURN_LAYER, Memory, now
 from ...recall.index import listing
 from ...recall.rank import packing
-from ...storage.engine.database import chunks
 from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
-from . import injection
 from .route import spaces
 
 _SMALLEST_ENTRY = 50
@@ -31,7 +30,7 @@ def resume(request: ResumeRequest, call: Call) -> ResumeResponse:
         packing.Block(packing.RECENT, recent_budget, zone),
     )
     reply, room, at = ResumeResponse(), searching.Room(budget + recent_budget), now()
-    choice = injection.chosen(reader)
+    choice = call.accounts().injection(call.who.session)
     for layer in filter(choice.has, _layers(request)):
         wanted = Filter(layers=frozenset({layer}), spaces=in_spaces, not_yet_effective=False)
         with call.services.indexes.select(reader, wanted, listing=True) as selections:
@@ -75,8 +74,7 @@ def _recent(request: ResumeRequest, call: Call, reader: Reader, in_spaces: froze
         else 10
     )
     sessions = wire.names("sessions", request.sessions)
-    for session in sessions:
-        access.require_transcript(call.who, session)
+    decisions.may_filter(reader.caller, sessions=sessions)
     if not count:
         return []
     filter = Filter(

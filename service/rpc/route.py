@@ -2,7 +2,8 @@
 
 from sealmem.v1 import memory_pb2 as pb
 
-from ...auth import decisions as access
+from ...auth import decisions
+from ...auth.caller import Caller
 from ...model import limits
 from ...model.errors import invalid
 from ...model.filter import Filter
@@ -15,7 +16,6 @@ from ...recall.text.excerpt import excerpt
 from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
-from . import injection
 
 _FEWEST_CANDIDATES = 24
 # In characters. A memory that does not fit at one length is tried at the next.
@@ -27,7 +27,7 @@ def spaces(who: Principal, named: str) -> frozenset[str]:
     if not named:
         return frozenset()
     limits.check_name("space", named)
-    access.require_space(who, named)
+    decisions.may_filter(Caller(who), spaces=[named])
     return frozenset({named, DEFAULT_SPACE})
 
 
@@ -36,7 +36,7 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     limit = wire.bounded("limit", request.limit, 8, 1, limits.PAGE)
     budget, zone = wire.budget("budget_bytes", request.budget_bytes, 4096), wire.zone(request.time_zone)
     reader = call.reader()
-    choice = injection.chosen(reader)
+    choice = call.accounts().injection(call.who.session)
     filter = _filter(request, call.who, choice.layers or frozenset())
     if not choice.route or choice.layers == frozenset():
         return pb.RouteResponse(gate_reason="session_choice")

@@ -2,18 +2,15 @@
 
 from sealmem.v1 import upkeep_pb2 as pb
 
-from ...auth import decisions as access
 from ...model.errors import invalid
-from ...model.principal import Op
 from ..call import Call
 
 _AGREES = {pb.STANCE_CONFIRM: True, pb.STANCE_REFUTE: False, pb.STANCE_WITHDRAW: None}
 
 
 def vote(request: pb.VoteRequest, call: Call) -> pb.VoteResponse:
-    access.require(call.who, Op.READ)
     if request.stance not in _AGREES:
         raise invalid("stance is not one that this server knows", "use confirm, refute or withdraw")
-    with call.change() as change:
-        memory = change.vote(change.get(request.id), _AGREES[request.stance])
+    with call.writer() as writer:
+        memory = writer.vote(request.id, _AGREES[request.stance])
     return pb.VoteResponse(confirmed=len(memory.confirmed_by), refuted=len(memory.refuted_by))

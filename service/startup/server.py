@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from ...common.files import write_private
@@ -14,6 +14,7 @@ from ...model import limits
 from ...model.errors import Fault, Reason
 from ...recall.index.indexes import Indexes
 from ...recall.rank.meaning import Model
+from ...storage.feed import Feed
 from ..call import Services
 from ..jobs.clock import Jobs
 from ..jobs.embedding import Embedding
@@ -21,6 +22,7 @@ from ..models.chat import Chat
 from ..models.local_embedder import DEFAULT_MODEL, LocalEmbedder
 from ..models.remote_embedder import RemoteEmbedder
 from ..pipeline.auditor import Auditor
+from ..pipeline.health import Health
 from ..pipeline.interceptor import Interceptor
 from ..pipeline.limiter import WORKERS
 from ..pipeline.rpcs import OPEN_SERVICES, SERVICES
@@ -45,15 +47,18 @@ class Server:
         listener, model, chat = Listener(settings), _model(settings), _chat(settings)
         with ExitStack() as undo:
             store = home.open_store(settings)
-            undo.callback(store.db.close)
+            undo.callback(store.close)
             embedding = Embedding(store, model, settings.send_private) if model else None
             if embedding:
                 undo.callback(embedding.stop, GRACE_SECONDS)
-            indexes, auditor = Indexes(settings.index_megabytes * limits.MIB), Auditor(store)
+            indexes, auditor = (
+                Indexes(partial(Feed, store), settings.index_megabytes * limits.MIB),
+                Auditor(store),
+            )
             self.services = Services(store, indexes, auditor, settings, embedding, chat)
             self.telemetry = undo.enter_context(closing(Telemetry(self.services)))
-            status = health.HealthServicer()
-            self.jobs = Jobs(self.services, partial(_set_health, status))
+            status = Health(_NAMES)
+            self.jobs = Jobs(self.services, status.set)
             undo.callback(self.jobs.stop, GRACE_SECONDS)
             self.interceptor = Interceptor(self.services, self.telemetry)
             self.address = self._listen(listener, status, undo)
@@ -62,7 +67,7 @@ class Server:
                 undo.callback((settings.home / name).unlink, missing_ok=True)
             self._undo = undo.pop_all()
 
-    def _listen(self, listener: Listener, status: health.HealthServicer, undo: ExitStack) -> str:
+    def _listen(self, listener: Listener, status: Health, undo: ExitStack) -> str:
         workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
         server = grpc.server(
             workers,
@@ -71,13 +76,12 @@ class Server:
             _OPTIONS,
             maximum_concurrent_rpcs=WORKERS,
         )
-        _set_health(status, True)
         health_pb2_grpc.add_HealthServicer_to_server(status, server)
         reflection.enable_server_reflection([*_NAMES, *OPEN_SERVICES], server)
         address = listener.bind(server)
         server.start()
         undo.callback(lambda: server.stop(GRACE_SECONDS).wait())
-        undo.callback(status.enter_graceful_shutdown)
+        undo.callback(status.close)
         return address
 
     def stop(self) -> None:
@@ -88,12 +92,6 @@ class Server:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-
-def _set_health(status: health.HealthServicer, well: bool) -> None:
-    answers = health_pb2.HealthCheckResponse
-    for name in ("", *_NAMES):
-        status.set(name, answers.SERVING if well else answers.NOT_SERVING)
 
 
 def _is_url(text: str) -> bool:

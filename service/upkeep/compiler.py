@@ -7,25 +7,16 @@ from collections.abc import Iterator, Sequence
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ...auth import decisions as access
 from ...model import limits
 from ...model.memory import (
-    FACT_LAYER,
-    LESSON_LAYER,
-    PROFILE_LAYER,
-    PROPOSAL_LAYER,
     SUMMARY_LAYER,
-    TURN_LAYER,
     Compiled,
     Memory,
     Progress,
-    Sensitivity,
 )
 from ...model.plan import Advance, Edit, Step
-from ...model.principal import Principal
 from ...model.redaction import redact
 from ...recall.text import summary
-from ...storage.memories import compiled
 from ..models.chat import Chat
 from ..models.endpoint import EndpointError
 from ..rpc import preferences
@@ -36,19 +27,12 @@ from .threads import Thread
 
 log = logging.getLogger("sealmem.upkeep")
 
-_LAYERS = (TURN_LAYER, SUMMARY_LAYER, FACT_LAYER, PROFILE_LAYER, PROPOSAL_LAYER, LESSON_LAYER)
 # What one run takes on. The rest stays pending.
 _PLAN_BYTES = limits.MIB
 _THREAD_TURNS = 1000
 _WINDOW_TURNS, _WINDOW_CHARACTERS = 24, 12_000
 _BAD_THREADS = 3
 _SUMMARY_SOURCES = 32
-
-
-def require(who: Principal) -> None:
-    for layer in _LAYERS:
-        access.require_layer(who, layer)
-    access.require_clearance(who, Sensitivity.PERSONAL)
 
 
 class Compiler:
@@ -87,7 +71,7 @@ class Compiler:
     def _step(self, thread: Thread) -> Step | None:
         scope, label, start = self._scope, thread.label, thread.reached
         reader = scope.reader(label.session)
-        key = compiled.summary_key(reader, label)
+        key = reader.summary_key(label)
         old = reader.by_key(label.compiled(SUMMARY_LAYER), key)
         # A turn may have been hidden since the index found it.
         turns = [

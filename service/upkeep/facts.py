@@ -18,10 +18,9 @@ from ...model.memory import (
 )
 from ...model.plan import Edit
 from ...model.redaction import redact
+from ...model.writing import new_id
 from ...recall.index import listing
 from ...recall.text.summary import one_line
-from ...storage.memories import tombstones
-from ...storage.writer import new_id
 from .. import searching
 from . import reading
 from .reading import Fact, Reading
@@ -55,7 +54,7 @@ class Facts:
             "layers": frozenset({FACT_LAYER}),
             "sensitivities": frozenset({self._label.sensitivity}),
         }
-        where = SessionScope(self._reader.caller.principal.session)
+        where = SessionScope(self._reader.who.session)
         with self._scope.select(where, spaces=frozenset({self._label.space}), **category) as selections:
             latest = [id for _, id in listing.newest(selections, _LATEST).entries]
         said = " ".join(turn.text for turn in turns)
@@ -114,7 +113,7 @@ class Facts:
                 if old.id not in self.edits:
                     self.repeated[old.id] = old.version
                 return False
-        return not tombstones.forgotten(self._reader, new)
+        return not self._reader.was_forgotten(new)
 
     def _search(self, text: str, count: int, **conditions: Any) -> list[str]:
         filter = self._scope.filter(spaces=frozenset({self._label.space}), **conditions)
@@ -122,7 +121,7 @@ class Facts:
             return [one.id for one in result.found]
 
     def _holding(self, ids: list[str], *layers: str) -> list[Memory]:
-        """These and then the run's own, as they will be, if they are in the thread's reach and still hold."""
+        """These and then the run's own, as they will be, if the thread may read them and they still hold."""
         stored, label = self._reader.get_many(ids), self._label
         merged = {id: stored[id] for id in ids if id in stored} | self._planned
         return [

@@ -1,4 +1,4 @@
-"""A preview's plan: sealed, and good for an hour, for the same request by the same caller."""
+"""A preview's plan: sealed, without text, and good for an hour for the same request by the same caller."""
 
 import hashlib
 
@@ -7,19 +7,19 @@ from msgspec import Struct, msgpack
 from sealmem.v1.upkeep_pb2 import MaintainRequest
 
 from ...model.errors import Fault, Reason
-from ...model.memory import SECOND, now
+from ...model.memory import now
 from ...model.plan import Step
+from ...model.run import PREVIEW_LIFETIME
 from ..call import Call
 from ..pages import open_text, seal_text
-
-LIFETIME = 3600 * SECOND
 
 
 class Plan(Struct, frozen=True):
     at: int
     affected: int
-    # Compile's own, since its model would not say the same again.
-    steps: list[Step] = []
+    # Compile's model would not say the same again, so storage keeps its steps under this id.
+    preview: str = ""
+    edits: int = 0
     # The other tasks plan again, and keep the steps that bear one of these.
     marks: frozenset[bytes] = frozenset()
 
@@ -39,7 +39,7 @@ def opened(request: MaintainRequest, call: Call) -> Plan:
         what = "this plan does not belong to this request"
         raise Fault(Reason.BAD_PLAN, what, "repeat the previewed request, adding only apply and plan")
     plan = msgpack.decode(plain, type=Plan)
-    if now() - plan.at > LIFETIME:
+    if now() - plan.at > PREVIEW_LIFETIME:
         raise Fault(Reason.PLAN_OUTDATED, "this plan is more than an hour old", "preview again")
     return plan
 

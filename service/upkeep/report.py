@@ -5,10 +5,9 @@ from itertools import islice
 
 from sealmem.v1 import upkeep_pb2 as pb
 
-from ...auth import decisions as access
 from ...model.memory import Label, now
 from ...model.plan import Edit
-from ...storage.memories.journal import RUNS_KEPT, Run
+from ...model.run import RUNS_KEPT, Run
 from .. import searching, wire
 from .running import Outcome
 from .scope import Scope
@@ -30,8 +29,9 @@ def reply(scope: Scope, outcome: Outcome, applied: bool, plan: str = "") -> pb.M
         if not room.take(edit.memory):
             break
         change = out.changes.add(effect=_effect(edit), cluster=edit.cluster)
-        wire.set_memory(change.memory, scope.reader(session).outward([edit.memory])[0], now())
-        if not access.may_echo(scope.call.who, edit.memory.label):
+        reader = scope.reader(session)
+        wire.set_memory(change.memory, reader.for_reply([edit.memory])[0], now())
+        if not reader.caller.is_shown(edit.memory.label):
             wire.abridge(change.memory)
     return out
 

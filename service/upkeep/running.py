@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...auth import decisions
 from ...model import limits
-from ...model.plan import Edit, Step
-from ...storage.memories.journal import Run
-from ...storage.upkeep import steps
+from ...model.memory import FACT_LAYER, LESSON_LAYER, PROPOSAL_LAYER, Memory
+from ...model.plan import Edit, Step, same
+from ...model.run import Run
+from ...storage.reader import Reader
 from .scope import Scope
 
 # Other writers of the tenant wait for one transaction.
@@ -39,19 +41,42 @@ class Runner(Outcome):
 
     def take(self, planned: Iterable[Step]) -> None:
         for batch in _batches(planned):
-            done = batch
+            caller = self.scope.reader(batch[0].session).caller
+            done = allowed = [step for step in batch if decisions.can_propose(caller, step.edits)]
             if self.run:
-                with self.scope.change(batch[0].session) as change:
-                    done = steps.apply(change, self.run, batch)
+                done = []
+                with self.scope.writer(batch[0].session) as writer:
+                    for step in allowed:
+                        if _stands(writer, step):
+                            writer.apply(self.run, step)
+                            done.append(step)
                 self.scope.catch_up()
-                self.skipped += _size(batch) - _size(done)
+                self.skipped += count_edits(allowed) - count_edits(done)
             for step in done:
                 self.add(step.session, step.edits)
             if not self.scope.call.seconds_left():
                 return
 
 
-def _size(some: list[Step]) -> int:
+def _stands(reader: Reader, step: Step) -> bool:
+    """Whether all that the step was planned from is still as it was."""
+    stored, advance = reader.get_many([*step.sources, *(edit.memory.id for edit in step.edits)]), step.advance
+    versions = {id: memory.version for id, memory in stored.items() if memory.superseded_at is None}
+    return (
+        step.sources.items() <= versions.items()
+        and all(same(stored.get(edit.memory.id), edit.before) for edit in step.edits)
+        and not any(_is_unwanted(reader, edit.memory) for edit in step.edits if edit.before is None)
+        and (not advance or reader.progress([advance.thread]) == {advance.thread: advance.start})
+    )
+
+
+def _is_unwanted(reader: Reader, new: Memory) -> bool:
+    if new.layer in (FACT_LAYER, PROPOSAL_LAYER, LESSON_LAYER):
+        return reader.was_forgotten(new)
+    return bool(new.key) and reader.by_key(new.label, new.key) is not None
+
+
+def count_edits(some: list[Step]) -> int:
     return sum(not edit.keeps for step in some for edit in step.edits)
 
 

@@ -4,11 +4,10 @@ import logging
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ...auth import decisions as access
+from ...auth.caller import upkeep_principal
 from ...model.errors import Fault
 from ...model.memory import SECOND, day_start, local_day, now
 from ...model.principal import Op
-from ...storage.tenancy import preferences as stored
 from ..call import Call, Services
 from ..rpc import preferences
 from . import calibrate, merge, scrub, threads
@@ -44,7 +43,7 @@ class Schedule:
         self._watches: dict[tuple[str, str], _Watch] = {}
 
     def tick(self) -> None:
-        with self._services.store.db.job("upkeep") as mine:
+        with self._services.store.job("upkeep") as mine:
             if mine:
                 self._notice()
                 for name, watch in list(self._watches.items()):
@@ -54,9 +53,9 @@ class Schedule:
     def _notice(self) -> None:
         store, revisions = self._services.store, self._services.store.revisions()
         everyone = self._services.settings.preferences.schedule
-        for tenant in revisions.keys() & (revisions if everyone else stored.tenants(store.db)):
+        for tenant in revisions.keys() & (revisions if everyone else store.tenants_with_preferences()):
             if (seen := self._revisions.get(tenant, -1)) < revisions[tenant]:
-                for actor in stored.active_since(store.db, tenant, seen):
+                for actor in store.active_since(tenant, seen):
                     watch = self._watches.setdefault((tenant, actor), _Watch())
                     watch.active_at, watch.due = now(), watch.due if watch.pause else 0
                 self._revisions[tenant] = revisions[tenant]
@@ -64,7 +63,7 @@ class Schedule:
     def _try(self, tenant: str, actor: str, watch: _Watch) -> None:
         """One actor's trouble must not hold up the others."""
         try:
-            who = self._services.store.present(access.upkeep_principal(tenant, actor))
+            who = self._services.store.present(upkeep_principal(tenant, actor))
             well = self._tend(Call(self._services, who, Op.MAINTAIN), watch)
         except Exception as error:
             log.error("upkeep failed: %s", error if isinstance(error, Fault) else type(error).__name__)

@@ -1,22 +1,21 @@
 """The memories that one run of upkeep covers."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from ...auth import decisions as access
+from ...auth import decisions
+from ...common.batches import chunks
 from ...model.filter import Filter
 from ...model.memory import Label, Memory, Sensitivity, now
 from ...model.principal import Principal
+from ...model.run import Run
 from ...recall.index import listing
 from ...recall.index.selection import Selection
-from ...storage.engine.database import chunks
 from ...storage.reader import Reader
-from ...storage.tenancy import sessions
-from ...storage.writer import Change
+from ...storage.writer import Writer
 from ..call import Call
 
 _SESSION_BOUND = frozenset({Sensitivity.PRIVATE, Sensitivity.SECRET})
@@ -40,21 +39,24 @@ class Scope:
 
     @cached_property
     def sessions(self) -> list[SessionScope]:
-        return self.among(
-            sessions.with_private(self.reader(), self.call.who.actor) if self.all_sessions else ()
-        )
+        return self.among(self.reader().private_sessions() if self.all_sessions else ())
 
     def among(self, names: Iterable[str]) -> list[SessionScope]:
         """The caller's own, and one for each of these sessions that the run covers."""
         who = self.call.who
-        others = {name for name in names if self.all_sessions and access.may_enter(who, name)} - {who.session}
+        others = {name for name in names if self.all_sessions and decisions.can_enter(who, name)} - {
+            who.session
+        }
         return [self.own, *(SessionScope(name, private_only=True) for name in sorted(others))]
 
     def reader(self, session: str | None = None) -> Reader:
         return self.call.reader(self.all_owners, secret=True, who=self._within(session))
 
-    def change(self, session: str) -> AbstractContextManager[Change]:
-        return self.call.change(self.all_owners, self._within(session))
+    def runs(self) -> dict[Run, Counter[Label]]:
+        return self.reader().runs(self.all_sessions)
+
+    def writer(self, session: str) -> AbstractContextManager[Writer]:
+        return self.call.writer(self.all_owners, self._within(session))
 
     def catch_up(self) -> None:
         """After a change: have the indexes show it."""
@@ -90,8 +92,4 @@ class Scope:
             yield from (found[id] for id in part if id in found)
 
     def _within(self, session: str | None) -> Principal:
-        who = self.call.who
-        if session is None or session == who.session:
-            return who
-        access.require_open(who, session)
-        return replace(who, session=session)
+        return self.call.who if session is None else decisions.in_session(self.call.who, session)

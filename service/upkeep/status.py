@@ -9,9 +9,8 @@ from sealmem.v1 import upkeep_pb2 as pb
 from ...model import limits
 from ...model.memory import day_start, local_day
 from ...recall.index import listing
-from ...storage.memories import verify as verifying
 from ..rpc import preferences
-from . import report, threads, undoing
+from . import report, threads
 from .scope import Scope
 
 _DAYS = 366
@@ -23,7 +22,7 @@ def status(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     reply = pb.MaintainResponse(
         pending=_unembedded(scope),
         pending_turns=threads.count(threads.pending(scope)),
-        runs=report.runs(undoing.runs(scope)),
+        runs=report.runs(scope.runs()),
         days=_days(scope),
         faults=services.store.faults.count(scope.call.who.tenant) if scope.all_owners else 0,
         embedder=services.embedding.model.name if services.embedding else "",
@@ -46,14 +45,14 @@ def flush(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
 
 
 def verify(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
-    examined, failed = verifying.verify(scope.reader())
+    examined, failed = scope.reader().verify()
     return pb.MaintainResponse(examined=examined, affected=len(failed), ids=failed[: limits.BATCH])
 
 
 def reindex(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     if request.apply:
         reader = scope.reader()
-        scope.call.services.indexes.drop(reader.tenant, None if scope.all_owners else reader.audiences)
+        scope.call.services.indexes.drop(reader.who.tenant, None if scope.all_owners else reader.audiences)
     count = sum(count for _, count, _ in scope.tally(**_COUNTED))
     return pb.MaintainResponse(examined=count, affected=count, applied=request.apply)
 

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from ...auth import decisions as access
+from ...auth import decisions
 from ...model.memory import TURN_LAYER, Label, Progress, Sensitivity
 from ...recall.index import listing
-from ...storage.upkeep import progress
 from .scope import Scope
 
 _CONDITIONS: dict[str, Any] = {
@@ -34,9 +33,9 @@ def pending(scope: Scope) -> list[Thread]:
             counted = {
                 label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
                 for label, count, latest in listing.tally(selections)
-                if label.turn and access.may_enter(who, label.session)
+                if label.turn and decisions.can_enter(who, label.session)
             }
-        reached = progress.read(scope.reader(where.session), counted)
+        reached = scope.reader(where.session).progress(counted)
         starts = {label: min(at) if counted[label][-1] else at.summarized for label, at in reached.items()}
         with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
             waiting = listing.beyond(selections, starts)

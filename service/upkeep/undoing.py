@@ -1,29 +1,17 @@
-"""Undo: the caller's runs, and taking one back."""
+"""Undo: taking back a run, memory by memory. One that has changed since is left as it is."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from ...auth import decisions
+from ...common.batches import chunks
 from ...model.errors import Fault, Reason, quote
 from ...model.memory import Label
-from ...storage.engine.database import chunks
-from ...storage.memories.journal import Run
-from ...storage.upkeep import undo
+from ...model.plan import Edit, same
+from ...model.run import Run
+from ...storage.reader import Reader
 from .running import EDITS_AT_ONCE, Outcome
 from .scope import Scope
-
-
-def runs(scope: Scope) -> dict[Run, Counter[Label]]:
-    """Newest first, each with what it changed of the memories that the scope covers."""
-    found = undo.runs(scope.reader())
-    entered = scope.among(label.session for labels in found.values() for label in labels)
-    callers = {where.session: scope.reader(where.session).caller for where in entered}
-    own = callers[scope.own.session]
-    covered = {
-        run: Counter(
-            {label: n for label, n in labels.items() if callers.get(label.session, own).lists(label)}
-        )
-        for run, labels in sorted(found.items(), reverse=True)
-    }
-    return {run: labels for run, labels in covered.items() if labels}
 
 
 def choose(known: dict[Run, Counter[Label]], id: str) -> Run | None:
@@ -39,13 +27,34 @@ def take_back(scope: Scope, run: Run, labels: Counter[Label], apply: bool) -> Ou
     outcome, removed = Outcome(), set[str]()
     for where in scope.among(label.session for label in labels if label.session_bound):
         reader = scope.reader(where.session)
-        for part in chunks(undo.reversals(reader, run, where.private_only), EDITS_AT_ONCE):
+        for part in chunks(reader.reversals(run, where.private_only), EDITS_AT_ONCE):
             if apply:
-                with scope.change(where.session) as change:
-                    done = undo.apply(change, run, part, removed)
+                with scope.writer(where.session) as writer:
+                    done = _possible(writer, part, removed)
+                    writer.undo(run, done, spent=[edit.memory.id for edit in part])
             else:
-                done = undo.possible(reader, part, removed)
+                done = _possible(reader, part, removed)
             outcome.add(where.session, done)
             outcome.examined += len(part)
             outcome.skipped += len(part) - len(done)
     return outcome
+
+
+def _possible(reader: Reader, edits: Sequence[Edit], removed: set[str]) -> list[Edit]:
+    """`removed` gathers the ids that this undo removes."""
+    successors = [edit.before.superseded_by for edit in edits if edit.before]
+    stored, found = reader.get_many([*successors, *(edit.memory.id for edit in edits)]), []
+    for edit in edits:
+        now_is, was = edit.before, edit.after
+        if not (same(stored.get(edit.memory.id), now_is) and decisions.can_propose(reader.caller, [edit])):
+            continue
+        if now_is is None:
+            taken = reader.by_key(edit.memory.label, edit.memory.key) if edit.memory.key else None
+            if taken and taken.id not in removed:
+                continue
+        elif was is None:
+            removed.add(now_is.id)
+        elif now_is.superseded_by != was.superseded_by and now_is.superseded_by in stored.keys() - removed:
+            continue
+        found.append(edit)
+    return found

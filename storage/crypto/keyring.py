@@ -62,7 +62,7 @@ class Keyring:
             self._previous = self.root
 
     def _name_of(self, owner: Owner) -> bytes:
-        """What the database calls a holder or an audience."""
+        """The keyed digest by which the database names a key's owner or an audience."""
         return self.root.digest("owner", *owner)
 
     def by_id(self, db: Queries, id: bytes) -> Key:
@@ -78,20 +78,16 @@ class Keyring:
                 self._cache.keys[self.tenant, id] = key
         return key
 
-    def find(self, db: Queries, holder: Owner) -> Key | None:
-        """The key that seals for this holder."""
-        return self._newest(db, self.name_of(holder))[0]
-
-    def create(self, tx: Transaction, holder: Owner) -> Key:
-        return self._add(tx, self.name_of(holder), Key.random(), now())
+    def create(self, tx: Transaction, owner: Owner) -> Key:
+        return self._add(tx, self.name_of(owner), Key.random(), now())
 
     def renew(self, tx: Transaction, name: bytes, since: int) -> Key | None:
-        """The holder's newest key, which is first replaced if it was made before `since`."""
-        key, created_at = self._newest(tx, name)
+        """The owner's newest key, which is first replaced if it was made before `since`."""
+        key, created_at = self.newest(tx, name)
         return self._add(tx, name, key.successor(), max(now(), since)) if key and created_at < since else key
 
-    def _newest(self, db: Queries, name: bytes) -> tuple[Key | None, int]:
-        """Unwrapped anew each time: that proves that the row is this holder's, and not yet erased."""
+    def newest(self, db: Queries, name: bytes) -> tuple[Key | None, int]:
+        """Unwrapped anew each time: that proves that the row is this owner's, and not yet erased."""
         sql = "SELECT id, wrapped, created_at FROM keys WHERE holder = ? ORDER BY created_at DESC LIMIT 1"
         for id, wrapped, created_at in db.execute(sql, (name,)):
             return self.root_for(db, wrapped).unwrap(wrapped, id, name, created_at), created_at

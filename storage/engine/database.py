@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib.resources import files
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ...model.errors import Fault, Reason
 
 Row = tuple[Any, ...]
-T = TypeVar("T")
 SCAN_ROWS = 200
 
 
@@ -55,11 +54,6 @@ class Database(Queries, Protocol):
 
 def marks(items: Sequence[Any]) -> str:
     return ",".join("?" * len(items))
-
-
-def chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """Parts that fit in one statement's parameters."""
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def migrations() -> list[str]:

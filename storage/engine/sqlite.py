@@ -42,7 +42,11 @@ class _Connection:
         try:
             return self.raw.execute(sql, params).fetchall()
         except sqlite3.Error as error:
-            if "decode" not in str(error) or self.raw.text_factory is not str:
+            # Text that is not UTF-8 is the one operational error that does not come from SQLite itself.
+            undecodable = isinstance(error, sqlite3.OperationalError) and not hasattr(
+                error, "sqlite_errorcode"
+            )
+            if not undecodable or self.raw.text_factory is not str:
                 raise _fault(error) from error
         # One row with broken UTF-8 must fail its own check, not every query that meets it.
         self.raw.text_factory = lambda data: data.decode(errors="replace")

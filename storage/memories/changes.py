@@ -1,99 +1,121 @@
-"""Putting memories in their tables and taking them out. Nothing here checks access: `Change` does."""
+"""Putting rows in their tables and taking them out, within one transaction. The writer checks access."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from ...auth.decisions import Caller
-from ...model.memory import Memory, Owner, now
+from ...auth.caller import Caller
+from ...model.event import Action
+from ...model.memory import Category, Memory, Owner, now
 from ..crypto.sealing import Key
-from ..engine.database import Transaction, chunks, marks
-from ..reader import Reader
+from ..engine.database import Row, Transaction, marks
+from ..engine.tables import MEMORY_COLUMNS, TABLES
 from ..tenancy import sessions
 from ..tenancy.transaction import TenantTransaction
-from . import columns as rows
-from . import journal
-from .columns import COLUMNS
+from . import columns, journal
 from .journal import Journal
+from .rows import Rows
 
-_INSERT = f"INSERT INTO memories ({COLUMNS}, revision) VALUES ({marks(range(rows.SEALED + 2))})"
+_OF_A_MEMORY = [name for name, table in TABLES.items() if "id" in table.belongs_to]
 
 
-class Tables(Reader):
+class Changes(Rows):
     """What it does is counted against the quota and, within a run of upkeep, copied to the journal."""
 
     db: Transaction
 
-    def __init__(self, ledger: TenantTransaction, caller: Caller) -> None:
-        super().__init__(ledger.tx, ledger.keyring, ledger.faults, caller)
-        self.ledger = ledger
+    def __init__(self, tx: TenantTransaction, caller: Caller) -> None:
+        super().__init__(tx.db, tx.keyring, tx.faults)
+        self.tx = tx
+        self.caller = caller
         self.journal: Journal | None = None
+        # The ids for each entry that the audit log gets at the end.
+        self.audited: defaultdict[Action, list[str]] = defaultdict(list)
+        self.added: list[Memory] = []
+        self.removed: list[Category] = []
+        # A tenant that is over its quota can still make room, even where that rewrites other rows.
+        self.makes_room = False
+
+    def close(self) -> None:
+        if self.journal:
+            self.journal.close()
+        for action, ids in self.audited.items():
+            self.tx.audit(self.caller.principal, action, ids=ids, count=len(ids))
 
     def insert(self, memories: Sequence[Memory]) -> None:
         if self.journal:
             self.journal.touch([memory.id for memory in memories])
-        sealed = [rows.seal(m, self.keyring, self._sealing_key(m.label.key_owner)) for m in memories]
-        self.db.many(_INSERT, [(*row, self.ledger.revision()) for row in sealed])
-        self.ledger.added_memories += len(sealed)
-        self.ledger.added_bytes += sum(len(row[rows.SEALED]) for row in sealed)
+        rows = []
+        for memory in memories:
+            owner = memory.label.key_owner
+            clear = columns.clear(memory, self.keyring, self._sealing_key(owner))
+            rows.append(self.seal("memories", owner, clear, msgpack.encode(memory)))
+        self.put("memories", rows, revision=self.tx.revision())
+        self.tx.memories += len(rows)
+        self.tx.bytes += sum(len(row[-1]) for row in rows)
 
-    def rewrite(self, memory: Memory) -> Memory:
-        self._unlist([memory.id])
-        self.insert([memory])
-        return memory
+    def rewrite(self, old: Memory, new: Memory) -> Memory:
+        """Its vectors stay if they still fit it, so that a vote does not send it to the embedder again."""
+        self._unlist([old.id])
+        self.insert([new])
+        if (old.text, old.label.key_owner, old.label.audience) == (
+            new.text,
+            new.label.key_owner,
+            new.label.audience,
+        ):
+            self.db.execute("UPDATE vectors SET revision = ? WHERE id = ?", (self.tx.revision(), old.id))
+        else:
+            self.tx.delete("vectors", "id = ?", (old.id,))
+        return new
 
     def next_version(self, old: Memory, new: Memory, keep: bool = True) -> Memory:
         if keep:
-            self.copy_versions("memories", "id = ?", (old.id,))
-        return self.rewrite(replace(new, version=old.version + 1, updated_at=now()))
+            self.tx.copy("versions", f"SELECT {MEMORY_COLUMNS} FROM memories WHERE id = ?", (old.id,))
+        return self.rewrite(old, replace(new, version=old.version + 1, updated_at=now()))
 
     def delete(self, ids: Sequence[str]) -> None:
-        """Remove every trace, but for the journal of the run that does it."""
-        for part in chunks(ids):
-            self._unlist(part)
-            if self.journal:
-                self.journal.keep_versions(part)
-            else:
-                journal.purge(self, part)
-            self.delete_versions(f"id IN ({marks(part)})", part)
+        """For `removal.remove` alone. Only the journal of the run that does it keeps a trace."""
+        for row in self._unlist(ids):
+            self.audited[Action.FORGET].append(row[1])
+            self.removed.append(row[3:])
+        if self.journal:
+            self.journal.keep_versions(ids)
+        else:
+            journal.purge(self.tx, ids)
+        for table in _OF_A_MEMORY:
+            self.tx.delete(table, f"id IN ({marks(ids)})", ids)
 
-    def copy_versions(self, table: str, where: str, params: Sequence[Any]) -> None:
-        sql = f"INSERT INTO versions SELECT {COLUMNS} FROM {table} WHERE {where} RETURNING length(sealed)"
-        self.ledger.added_bytes += sum(size for (size,) in self.db.execute(sql, params))
+    def seal(self, table: str, owner: Owner, clear: Row, plain: bytes) -> Row:
+        self.tx.encryptions += 1
+        return (*clear, self._sealing_key(owner).seal(plain, TABLES[table].context + clear))
 
-    def delete_versions(self, where: str, params: Sequence[Any]) -> None:
-        gone = self.db.execute(f"DELETE FROM versions WHERE {where} RETURNING length(sealed)", params)
-        self.ledger.added_bytes -= sum(size for (size,) in gone)
+    def put(self, table: str, rows: Sequence[Row], **more: Any) -> None:
+        names = [*TABLES[table].columns.split(", "), *more]
+        sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(names)})"
+        self.db.many(sql, [(*row, *more.values()) for row in rows])
 
-    def add_vectors(self, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
-        label = memory.label
-        clear = (memory.id, self.tenant, self.keyring.name_of(label.audience), model, passages)
-        sealed = self._sealing_key(label.key_owner).seal(packed, ("vectors", *clear))
-        row = (*clear, sealed, self.ledger.revision())
-        self.db.execute("DELETE FROM vectors WHERE id = ?", (memory.id,))
-        self.db.execute(f"INSERT INTO vectors ({rows.VECTOR_COLUMNS}, revision) VALUES ({marks(row)})", row)
-
-    def stored(self, table: str, where: str, params: Sequence[Any]) -> list[Memory]:
-        """The sound rows, whoever may read them."""
-        found = self.db.execute(f"SELECT {COLUMNS} FROM {table} WHERE {where}", params)
-        return [memory for memory in map(self.try_unseal, found) if memory]
-
-    def _unlist(self, ids: Sequence[str]) -> None:
+    def _unlist(self, ids: Sequence[str]) -> list[Row]:
         if self.journal:
             self.journal.touch(ids)
-        self.db.execute(f"DELETE FROM vectors WHERE id IN ({marks(ids)})", ids)
-        sql = f"DELETE FROM memories WHERE id IN ({marks(ids)}) RETURNING audience, id, length(sealed)"
-        gone, revision = self.db.execute(sql, ids), self.ledger.revision()
+        sql = f"""DELETE FROM memories WHERE id IN ({marks(ids)})
+                  RETURNING audience, id, length(sealed), sensitivity, layer, space"""
+        gone, revision = self.db.execute(sql, ids), self.tx.revision()
         self.db.many(
             "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, revision, *row[:2]) for row in gone]
         )
-        self.ledger.added_memories -= len(gone)
-        self.ledger.added_bytes -= sum(size for *_, size in gone)
+        self.tx.memories -= len(gone)
+        self.tx.bytes -= sum(row[2] for row in gone)
+        return gone
 
-    def _sealing_key(self, holder: Owner) -> Key:
-        if (key := self.key_of_owner(holder)) is None:
-            if holder.session:
-                sessions.register(self, holder)
-            key = self._holders[holder] = self.keyring.create(self.db, holder)
+    def _newest_key(self, name: bytes) -> Key | None:
+        return self.keyring.renew(self.db, name, self.tx.keys_since)
+
+    def _sealing_key(self, owner: Owner) -> Key:
+        if (key := self.key_of_owner(owner)) is None:
+            if owner.session:
+                sessions.register(self, owner)
+            key = self._owner_keys[owner] = self.keyring.create(self.db, owner)
         return key

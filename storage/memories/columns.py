@@ -1,22 +1,17 @@
-"""A memory as a database row, and back."""
+"""The columns of a memory's row."""
 
 from msgspec import msgpack
 
 from ...model.memory import Label, Memory, Sensitivity
 from ..crypto.keyring import Keyring
-from ..crypto.sealing import Key, Unsealable
+from ..crypto.sealing import Key
 from ..engine.database import Row
 
-COLUMNS = (
-    "id, tenant, actor, session, sensitivity, layer, space, version, "
-    "audience, holder, lookup, fingerprint, sealed"
-)
-VECTOR_COLUMNS = "id, tenant, audience, model, passages, sealed"
 ID, TENANT, ACTOR, SESSION, SENSITIVITY, LAYER, SPACE, VERSION, AUDIENCE, HOLDER = range(10)
 LOOKUP, FINGERPRINT, SEALED = range(10, 13)
 
 _LEVELS = {level.value: level for level in Sensitivity}
-_decode = msgpack.Decoder(Memory).decode
+decode = msgpack.Decoder(Memory).decode
 
 
 def lookup(key: Key, actor: str, name: str) -> bytes:
@@ -27,9 +22,10 @@ def fingerprint(key: Key, actor: str, text: str) -> bytes:
     return key.digest("text", actor, text)
 
 
-def seal(memory: Memory, keyring: Keyring, key: Key) -> Row:
+def clear(memory: Memory, keyring: Keyring, key: Key) -> Row:
+    """All but `sealed`, for which they are the associated data."""
     label = memory.label
-    clear = (
+    return (
         memory.id,
         keyring.tenant,
         memory.actor,
@@ -43,15 +39,10 @@ def seal(memory: Memory, keyring: Keyring, key: Key) -> Row:
         lookup(key, memory.actor, memory.key) if memory.key else None,
         fingerprint(key, memory.actor, memory.text),
     )
-    return (*clear, key.seal(msgpack.encode(memory), clear))
 
 
-def unseal(row: Row, key: Key) -> Memory:
-    return _decode(key.open(row[SEALED], row[:SEALED]))
-
-
-def claimed_label(row: Row) -> Label:
-    """The label in the clear columns, which only `unseal` proves."""
+def claimed_label(row: Row) -> Label | None:
+    """The label in the clear columns, which only opening the row proves."""
     if not row[ACTOR] or row[SENSITIVITY] not in _LEVELS:
-        raise Unsealable
+        return None
     return Label(row[ACTOR], row[SESSION], _LEVELS[row[SENSITIVITY]], row[LAYER], row[SPACE])

@@ -1,61 +1,60 @@
 """Erasing a session or an actor, by destroying its keys and all that they sealed or was compiled from it."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Callable
 
-from ...auth import decisions as access
+from ...common.batches import chunks
 from ...model.event import Action
-from ...model.memory import Owner, Sensitivity, now
-from ..engine.database import chunks, marks
+from ...model.memory import TURN_LAYER, Owner
+from ..engine.database import Row, marks
+from ..engine.tables import OWNER_COLUMNS, TABLES
 from ..tenancy import sessions
-from ..tenancy.tokens import Tokens
-from ..writer import Change
-from . import compiled
+from . import journal, removal
+from .changes import Changes
 
 
-class Erasure(NamedTuple):
-    forgotten: int
-    keys_destroyed: int
-    tokens_revoked: int
-    surviving: dict[str, int]
+def erase(changes: Changes, owner: Owner) -> tuple[list[bytes], int]:
+    """The names of the audiences that have ended, and how many keys were destroyed."""
+    name_of, deleted = changes.keyring.name_of, Counter[str]()
+    ended = [owner.session] if owner.session else sessions.opened(changes, owner.actor)
+    session_names = [name_of(Owner(owner.actor, session)) for session in ended]
+    names = list({name_of(owner), *session_names})
+    # Memories go first, while the keys that open them are still there.
+    erase_compiled(changes, owner.actor, lambda session: owner.session in ("", session))
+    for part in chunks(names):
+        held = changes.db.execute(f"SELECT id FROM memories WHERE holder IN ({marks(part)})", part)
+        removal.remove(changes, [id for (id,) in held])
+    for part in chunks(names):
+        for table in TABLES.values():
+            for column in OWNER_COLUMNS.intersection(table.belongs_to):
+                deleted[table.name] += changes.tx.delete(table.name, f"{column} IN ({marks(part)})", part)
+    sessions.mark_erased(changes.tx, session_names)
+    ids = changes.audited.pop(Action.FORGET, [])
+    changes.tx.audit(changes.caller.principal, Action.ERASE, "/".join(filter(None, owner)), ids, len(ids))
+    return names, deleted["keys"]
 
 
-def erase(change: Change, tokens: Tokens, owner: Owner) -> Erasure:
-    access.require_erase(change.caller, owner)
-    tx, name_of = change.db, change.keyring.name_of
-    names = [owner.session] if owner.session else sessions.opened(change, owner.actor)
-    session_holders = [name_of(Owner(owner.actor, name)) for name in names]
-    # First, while the keys that open them are still there.
-    forgotten, keys = compiled.erase(change, owner.actor, lambda name: owner.session in ("", name)), 0
-    for part in chunks(list({name_of(owner), *session_holders})):
-        held = f"holder IN ({marks(part)})"
-        ids = [id for (id,) in tx.execute(f"SELECT id FROM memories WHERE {held}", part)]
-        change.delete(ids)
-        forgotten += len(ids)
-        change.delete_versions(held, part)
-        for table in ("tombstones", "progress", "preferences", "undo"):
-            tx.execute(f"DELETE FROM {table} WHERE {held}", part)
-        tx.execute(f"DELETE FROM undo WHERE runner IN ({marks(part)})", part)
-        keys += len(tx.execute(f"DELETE FROM keys WHERE {held} RETURNING id", part))
-    # Also for a session that is not known yet: its first capture may still be on its way.
-    tx.many(
-        """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
-           VALUES (?, ?, '', '', 0, ?)
-           ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', injection = NULL,
-           erased_at = excluded.erased_at""",
-        [(holder, change.tenant, now()) for holder in session_holders],
+def erase_compiled(changes: Changes, actor: str, erased: Callable[[str], bool]) -> None:
+    """Remove all that was compiled from the actor's erased sessions."""
+
+    def rows_of(table: str) -> list[Row]:
+        return changes.where(
+            table, "tenant = ? AND actor = ? AND layer <> ?", (changes.tenant, actor, TURN_LAYER)
+        )
+
+    stored, copied = (
+        [m.id for m in changes.sound(rows_of(table)) if m.compiled and erased(m.compiled.session)]
+        for table in ("memories", "undo")
     )
-    change.note(Action.ERASE, "/".join(filter(None, owner)), count=forgotten)
-    return Erasure(
-        forgotten, keys, len(tokens.revoke_owner(tx, change.tenant, owner)), _surviving(change, owner)
+    removal.remove(changes, stored)
+    for part in chunks(copied):
+        journal.purge(changes.tx, part)
+    removal.strip_lines(changes, rows_of, lambda line: bool(line.source) and erased(line.session))
+
+
+def surviving(changes: Changes, owner: Owner) -> list[Row]:
+    """The category of each memory that the owner wrote for a wider audience."""
+    sql = (
+        "SELECT sensitivity, layer, space FROM memories WHERE tenant = ? AND actor = ? AND ? IN ('', session)"
     )
-
-
-def _surviving(change: Change, owner: Owner) -> dict[str, int]:
-    sql = """SELECT session, sensitivity, COUNT(*) FROM memories WHERE tenant = ? AND actor = ?
-             AND sensitivity BETWEEN 1 AND 5 GROUP BY session, sensitivity"""
-    counts: Counter[str] = Counter()
-    for session, level, count in change.db.execute(sql, (change.tenant, owner.actor)):
-        if owner.session in ("", session):
-            counts[str(Sensitivity(level))] += count
-    return dict(counts)
+    return changes.db.execute(sql, (changes.tenant, *owner))

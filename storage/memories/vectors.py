@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable
 
 from ...model.memory import Memory, Sensitivity
-from ..engine.database import Database
-from ..reader import EVERYONE, Reader
-from . import columns as rows
+from ..engine.database import Database, Row
+from ..engine.tables import MEMORY_COLUMNS
+from .changes import Changes
+from .rows import Rows
 
 # (revision, id) of the last memory that was dealt with.
 Cursor = tuple[int, str]
-START: Cursor = (0, "")
 _LACKING = """FROM memories WHERE tenant = ? AND (revision, id) > (?, ?) AND sensitivity <= ?
     AND NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.id = memories.id AND vectors.model = ?)"""
 
@@ -25,22 +25,20 @@ def model_id(db: Database, probes: bytes, matches: Callable[[bytes], bool]) -> b
         return id
 
 
-def lacking(reader: Reader, model: bytes, after: Cursor, count: int) -> tuple[list[Memory], Cursor]:
-    """The next memories without vectors, and the cursor past them."""
-    sql = f"SELECT {rows.COLUMNS}, revision {_LACKING} ORDER BY revision, id LIMIT {count}"
-    found = reader.db.execute(
-        sql, (reader.tenant, *after, int(reader.caller.principal.rights.clearance), model)
-    )
-    memories = [memory for row in found if reader.claims_readable(row) and (memory := reader.try_unseal(row))]
-    return memories, (found[-1][-1], found[-1][rows.ID]) if found else after
+def lacking(rows: Rows, model: bytes, after: Cursor, highest: Sensitivity, count: int) -> list[Row]:
+    sql = f"SELECT {MEMORY_COLUMNS}, revision {_LACKING} ORDER BY revision, id LIMIT {count}"
+    return rows.db.execute(sql, (rows.tenant, *after, int(highest), model))
 
 
-def count_lacking(reader: Reader, model: bytes, after: Cursor, highest: Sensitivity) -> int:
-    """Of the memories that the view reads."""
-    category = "audience, sensitivity, layer, space"
-    sql = f"SELECT {category}, COUNT(*) {_LACKING} GROUP BY {category}"
-    return sum(
-        count
-        for audience, *category, count in reader.db.execute(sql, (reader.tenant, *after, int(highest), model))
-        if (audience in reader.audiences or EVERYONE in reader.audiences) and reader.caller.admits(*category)
-    )
+def count_lacking(rows: Rows, model: bytes, after: Cursor, highest: Sensitivity) -> list[Row]:
+    """A count for each audience and category."""
+    group = "audience, sensitivity, layer, space"
+    sql = f"SELECT COUNT(*), {group} {_LACKING} GROUP BY {group}"
+    return rows.db.execute(sql, (rows.tenant, *after, int(highest), model))
+
+
+def put(changes: Changes, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
+    clear = (memory.id, changes.tenant, changes.keyring.name_of(memory.label.audience), model, passages)
+    changes.tx.delete("vectors", "id = ?", (memory.id,))
+    row = changes.seal("vectors", memory.label.key_owner, clear, packed)
+    changes.put("vectors", [row], revision=changes.tx.revision())

@@ -14,39 +14,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...auth.decisions import server_caller
+from ...auth.caller import server_caller
 from ...model.errors import Fault, Reason
-from ...model.event import Action, event
+from ...model.event import Action
 from ...model.memory import Owner, Sensitivity, now
 from ..crypto.master import Masters
-from ..crypto.sealing import DIGEST_BYTES, ID_END, Key, Unsealable, key_id
+from ..crypto.sealing import DIGEST_BYTES, ID_END, Key
 from ..engine.database import Database, Snapshot, Transaction, marks, migrate, migrations
 from ..engine.sqlite import SQLite
-from ..memories import columns as rows
-from ..memories import compiled
-from ..memories.changes import Tables
+from ..engine.tables import TABLES
+from ..memories import columns, erasure
+from ..memories.changes import Changes
 from ..store import Store
-from ..tenancy import transaction as ledger
+from ..tenancy.transaction import create_totals
 from . import tenants
 
-# All that grants access is in the keyring, so the newest keyring overrules any older data.
-TABLES = {
-    "keyring": ("store", "tenants", "keys", "sessions", "tokens", "preferences"),
-    "data": (
-        "ledgers",
-        "memories",
-        "versions",
-        "removals",
-        "tombstones",
-        "requests",
-        "audit",
-        "embedders",
-        "vectors",
-        "progress",
-        "undo",
-    ),
-}
-ALL_TABLES = (*TABLES["keyring"], *TABLES["data"])
+FILES = {kind: [name for name in TABLES if TABLES[name].backup == kind] for kind in ("keyring", "data")}
 _TAKES_ACCESS_AWAY = ("erase", "revoke", "expire", "rotate", "members", "remove_actor", "recover")
 _TRAILER = struct.Struct(">8sq")
 
@@ -79,7 +62,7 @@ def take(store: Store, folder: Path, kinds: Iterable[str]) -> Iterator[tuple[str
             with closing(SQLite(path, hold=False)) as db:
                 migrate(db, migrations())
                 with db.transaction() as tx:
-                    _copy(snapshot, tx, TABLES[kind])
+                    _copy(snapshot, tx, FILES[kind])
     for kind, path in paths.items():
         with path.open("ab", buffering=0) as file:
             file.write(_TRAILER.pack(kind.encode(), taken_at))
@@ -140,7 +123,7 @@ def restore(
         for each in (keys_db, db):
             migrate(each, migrations())
         with keys_db.snapshot() as snapshot, db.transaction() as tx:
-            _copy(snapshot, tx, TABLES["keyring"])
+            _copy(snapshot, tx, FILES["keyring"])
         restored = _settle(Store(db, masters))
         if target:
             move(db, target, overwrite)
@@ -158,49 +141,54 @@ def _require_newest(keyring: _Staged, data: _Staged, target: Database | None) ->
 
 def _settle(store: Store) -> Restored:
     """Drop what was erased after the data was taken, and open all the rest."""
-    db, keyless = store.db, f"substr(sealed, 2, {ID_END - 1}) NOT IN (SELECT id FROM keys)"
+    db = store.db
+    [(taken,)] = db.execute("SELECT COUNT(*) FROM memories")
     with db.transaction() as tx:
-        erased = len(tx.execute(f"DELETE FROM memories WHERE {keyless} RETURNING 1"))
-        for table in ("versions", "vectors"):
-            tx.execute(f"DELETE FROM {table} WHERE {keyless} OR id NOT IN (SELECT id FROM memories)")
-        tx.execute(f"DELETE FROM undo WHERE {keyless}")
-        for table in ("tombstones", "progress"):
-            tx.execute(f"DELETE FROM {table} WHERE holder NOT IN (SELECT holder FROM keys)")
+        _drop_keyless(tx)
         names = [name for (name,) in tx.execute("SELECT name FROM tenants")]
         for name in names:
-            ledger.create(tx, store.keyring(name))
+            create_totals(tx, store.keyring(name))
         total = "(SELECT COALESCE(SUM({}), 0) FROM {} WHERE tenant = ledgers.tenant)"
-        sizes = " + ".join(total.format("length(sealed)", table) for table in ("memories", "versions"))
-        tx.execute(f"UPDATE ledgers SET memories = {total.format(1, 'memories')}, bytes = {sizes}")
+        sizes = " + ".join(total.format("length(sealed)", name) for name in TABLES if TABLES[name].in_quota)
+        # The keys have sealed an unknown number of rows since the data was taken, so they are replaced.
+        sql = f"UPDATE ledgers SET memories = {total.format(1, 'memories')}, bytes = {sizes}, keys_since = ?"
+        tx.execute(sql, (now(),))
     for name in names:
-        with store.ledger(name) as held:
-            erased += _erase_compiled(held) if name else 0
-            held.note(event(None, Action.RESTORE))
+        with store.changes(server_caller(name, Sensitivity.SECRET)) as changes:
+            _erase_compiled(changes)
+            changes.tx.audit(None, Action.RESTORE)
     memories = damaged = 0
     with db.snapshot() as snapshot:
         for row in (row for page in snapshot.scan("memories") for row in page):
             memories += 1
-            try:
-                rows.unseal(row, store.keyring(row[rows.TENANT]).by_id(db, key_id(row[rows.SEALED])))
-            except (Unsealable, Fault):
-                damaged += 1
-    return Restored(memories, erased, damaged)
+            damaged += row[columns.TENANT] not in names or not store.rows(row[columns.TENANT]).unseal(row)
+    return Restored(memories, taken - memories, damaged)
 
 
-def _erase_compiled(held: ledger.TenantTransaction) -> int:
+def _drop_keyless(tx: Transaction) -> None:
+    for table in map(TABLES.__getitem__, FILES["data"]):
+        if table.sealed_by:
+            tx.execute(
+                f"DELETE FROM {table.name} WHERE substr(sealed, 2, {ID_END - 1}) NOT IN (SELECT id FROM keys)"
+            )
+        elif "holder" in table.belongs_to:
+            tx.execute(f"DELETE FROM {table.name} WHERE holder NOT IN (SELECT holder FROM keys)")
+        if "id" in table.belongs_to:
+            tx.execute(f"DELETE FROM {table.name} WHERE id NOT IN (SELECT id FROM memories)")
+
+
+def _erase_compiled(changes: Changes) -> None:
     """What was compiled from a session is sealed under a key that may outlive the session's."""
-    tenant, name_of = held.keyring.tenant, held.keyring.name_of
+    tenant, changes.makes_room = changes.tenant, True
     sql = "SELECT holder FROM sessions WHERE tenant = ? AND erased_at IS NOT NULL"
-    if not (gone := {holder for (holder,) in held.tx.execute(sql, (tenant,))}):
-        return 0
-    change = Tables(held, server_caller(tenant, Sensitivity.SECRET))
+    gone = {name for (name,) in changes.db.execute(sql, (tenant,))}
 
     def erased(actor: str, session: str) -> bool:
-        return name_of(Owner(actor, session)) in gone
+        return changes.keyring.name_of(Owner(actor, session)) in gone
 
     sql = "SELECT actor FROM memories WHERE tenant = ? UNION SELECT actor FROM undo WHERE tenant = ?"
-    actors = [actor for (actor,) in held.tx.execute(sql, (tenant, tenant))]
-    return sum(compiled.erase(change, actor, partial(erased, actor)) for actor in actors)
+    for (actor,) in changes.db.execute(sql, (tenant, tenant)) if gone else ():
+        erasure.erase_compiled(changes, actor, partial(erased, actor))
 
 
 def move(source: Database, target: Database, overwrite: bool) -> None:
@@ -210,7 +198,7 @@ def move(source: Database, target: Database, overwrite: bool) -> None:
         hint = "name an empty one, or pass --overwrite to replace all that it holds"
         raise Fault(Reason.STORE_EXISTS, "the target database already holds a store", hint)
     with source.snapshot() as snapshot, target.transaction(exclusive=True) as tx:
-        for table in ALL_TABLES if overwrite else ():
+        for table in TABLES.keys() - {"migrations"} if overwrite else ():
             tx.execute(f"DELETE FROM {table}")
-        _copy(snapshot, tx, ALL_TABLES)
+        _copy(snapshot, tx, FILES["keyring"] + FILES["data"])
     target.purge()

@@ -1,9 +1,9 @@
-"""Deleting what has had its time: tokens, request ids, undo data, change records and audit entries."""
+"""Deleting what has expired: tokens, request ids, previews, undo data, change records and audit entries."""
 
 from ...model.errors import Fault, Reason
 from ...model.memory import DAY, now
-from ..memories import journal
-from ..reader import SWEPT
+from ...model.run import PREVIEW_LIFETIME, UNDO_LIFETIME, first_id
+from ..feed import SWEPT
 from ..store import Store
 from ..tenancy import audit, requests
 
@@ -23,9 +23,10 @@ def sweep(store: Store, audit_days: int) -> None:
             (dead, dead),
         )
         tx.execute("DELETE FROM requests WHERE created_at < ?", (now() - requests.LIFETIME,))
-        tx.execute("DELETE FROM undo WHERE run < ?", (journal.first_id(now() - journal.LIFETIME),))
+        tx.execute("DELETE FROM previews WHERE run < ?", (first_id(now() - PREVIEW_LIFETIME),))
     for tenant, revision in {"": 0, **store.revisions()}.items():
         try:
+            _sweep_undo(store, tenant)
             _sweep_removals(store, tenant, revision - _REVISIONS_KEPT)
             while audit_days and _prune_audit(store, tenant, now() - audit_days * DAY):
                 pass
@@ -33,6 +34,13 @@ def sweep(store: Store, audit_days: int) -> None:
             # Damage is already reported, and must not keep the other tenants from their turn.
             if fault.reason is not Reason.DAMAGED:
                 raise
+
+
+def _sweep_undo(store: Store, tenant: str) -> None:
+    old, params = "tenant = ? AND run < ?", (tenant, first_id(now() - UNDO_LIFETIME))
+    if store.db.execute(f"SELECT 1 FROM undo WHERE {old} LIMIT 1", params):
+        with store.transaction(tenant) as tx:
+            tx.delete("undo", old, params)
 
 
 def _sweep_removals(store: Store, tenant: str, revision: int) -> None:
@@ -47,7 +55,7 @@ def _prune_audit(store: Store, tenant: str, before: int) -> bool:
     first = store.db.execute("SELECT at FROM audit WHERE tenant = ? ORDER BY number LIMIT 1", (tenant,))
     if not first or first[0][0] >= before:
         return False
-    with store.ledger(tenant) as ledger:
-        start = ledger.chain.start
-        ledger.chain = audit.prune(ledger.tx, ledger.keyring, ledger.chain, before)
-    return ledger.chain.start > start
+    with store.transaction(tenant) as tx:
+        start = tx.chain.start
+        tx.chain = audit.prune(tx.db, tx.keyring, tx.chain, before)
+    return tx.chain.start > start

@@ -6,12 +6,13 @@ The operator is kept as a tenant with no name. It has tokens and an audit log, a
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...auth import decisions as access
-from ...auth import tokens
+from msgspec.structs import replace
+
+from ...auth import decisions, tokens
 from ...auth.tokens import Grant, Terms
 from ...model import limits
 from ...model.errors import Fault, Reason, quote
-from ...model.event import Action, event
+from ...model.event import Action
 from ...model.memory import Owner, now
 from ...model.policy import Policy, Quota
 from ...model.principal import Principal
@@ -22,8 +23,8 @@ from ..engine.database import Database, Transaction
 from ..faults import Faults
 from ..store import Store
 from ..tenancy import policies
-from ..tenancy import transaction as ledger
 from ..tenancy.tokens import Tokens
+from ..tenancy.transaction import create_totals
 
 OPERATOR = Owner("operator")
 DEFAULT_TENANT = "default"
@@ -41,7 +42,7 @@ def is_empty(db: Database) -> bool:
     return not db.execute("SELECT 1 FROM store UNION ALL SELECT 1 FROM tenants")
 
 
-def found(db: Database, masters: Masters, publish: Callable[[dict[str, str]], None]) -> None:
+def initialize(db: Database, masters: Masters, publish: Callable[[dict[str, str]], None]) -> None:
     """Fill an empty store. `publish` gets the first tokens before the commit, so none is ever lost."""
     with db.transaction(exclusive=True) as tx:
         if tx.execute("SELECT 1 FROM store"):
@@ -67,22 +68,20 @@ def _add(tx: Transaction, masters: Masters, master: Key, name: str) -> Keyring:
         "INSERT INTO tenants VALUES (?, ?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING 1", row
     ):
         raise Fault(Reason.TENANT_EXISTS, f"the tenant {quote(name)} exists", "choose another name")
-    ledger.create(tx, keyring)
+    create_totals(tx, keyring)
     return keyring
 
 
 def create(store: Store, who: Principal, name: str, admin: str) -> Grant:
-    access.require_kind(who, operator=True)
+    decisions.may_call(who, None, operator=True)
     limits.check_name("the tenant's name", name)
     limits.check_name("admin", admin)
     grant = tokens.root(name, admin)
-    # The operator's ledger also keeps this apart from a change of the master key.
-    with store.ledger("") as held:
-        [(wrapped,)] = held.tx.execute("SELECT wrapped FROM store")
-        store.tokens.add(
-            held.tx, _add(held.tx, store.masters, store.masters.wrapper_of(wrapped), name), grant
-        )
-        held.note(event(who, Action.CREATE_TENANT, name, (grant.principal.id,)))
+    # The operator's transaction also keeps this apart from a change of the master key.
+    with store.transaction("") as tx:
+        [(wrapped,)] = tx.db.execute("SELECT wrapped FROM store")
+        store.tokens.add(tx.db, _add(tx.db, store.masters, store.masters.wrapper_of(wrapped), name), grant)
+        tx.audit(who, Action.CREATE_TENANT, name, [grant.principal.id])
     return grant
 
 
@@ -103,15 +102,22 @@ def quota(store: Store, name: str) -> Quota:
     return policies.read(store.db, store.keyring(name), store.faults)[1].quota.over(store.quota)
 
 
+def set_quota(store: Store, who: Principal, name: str, given: dict[str, int]) -> None:
+    require_exists(store, name)
+    with store.transaction(name) as tx:
+        policies.update(tx, quota=replace(policies.current(tx).quota, **given))
+        tx.audit(who, Action.QUOTA, " ".join(f"{unit}={most}" for unit, most in given.items()))
+
+
 def recover(store: Store, tenant: str | None, actor: str) -> Grant:
     """A new admin's token or, with no tenant, the operator's. Holding the master key is the right to it."""
     if tenant is not None:
         require_exists(store, tenant)
     limits.check_name("actor", actor)
     grant = tokens.root(tenant, actor) if tenant else tokens.root("", OPERATOR.actor)
-    with store.ledger(tenant or "") as held:
+    with store.transaction(tenant or "") as tx:
         if not tenant:
-            store.tokens.revoke_owner(held.tx, "", OPERATOR)
-        store.tokens.add(held.tx, held.keyring, grant)
-        held.note(event(None, Action.RECOVER, grant.principal.actor, (grant.principal.id,)))
+            store.tokens.revoke_owner(tx.db, "", OPERATOR)
+        store.tokens.add(tx.db, tx.keyring, grant)
+        tx.audit(None, Action.RECOVER, grant.principal.actor, [grant.principal.id])
     return grant

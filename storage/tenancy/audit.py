@@ -1,7 +1,7 @@
 """The audit log: for each tenant, entries chained by a keyed hash.
 
 Each entry's hash covers the hash before it. The two ends of the chain are kept, under a keyed hash
-of their own, in the tenant's ledger, so entries cannot be cut from either end unnoticed.
+of their own, in the tenant's row of totals, so entries cannot be cut from either end unnoticed.
 """
 
 import hmac
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from ...model.errors import damaged
-from ...model.event import Action, Event, event
+from ...model.event import Action, Event, Wanted, event
 from ..crypto.keyring import Keyring
 from ..crypto.sealing import DIGEST_BYTES
 from ..engine.database import Queries, Row, Transaction
@@ -105,11 +105,9 @@ def prune(tx: Transaction, keyring: Keyring, chain: Chain, before: int) -> Chain
     return kept
 
 
-def newest(
-    db: Queries, tenant: str, conditions: dict[str, str | int | None], count: int
-) -> list[tuple[int, Event, bytes]]:
-    """`conditions` maps SQL such as `actor = ?` to its value. None leaves one out."""
-    given = {sql: value for sql, value in conditions.items() if value is not None}
+def newest(db: Queries, tenant: str, wanted: Wanted, count: int) -> list[tuple[int, Event, bytes]]:
+    conditions = ("actor = ?", "action = ?", "at >= ?", "at < ?", "number < ?")
+    given = {sql: value for sql, value in zip(conditions, wanted, strict=True) if value is not None}
     where = " AND ".join(["tenant = ?", *given])
     sql = f"SELECT number, entry, hash FROM audit WHERE {where} ORDER BY number DESC LIMIT {count}"
     rows = db.execute(sql, (tenant, *given.values()))

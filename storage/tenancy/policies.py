@@ -33,10 +33,10 @@ def read(db: Queries, keyring: Keyring, faults: Faults) -> tuple[bytes, Policy]:
         raise damaged("the tenant's policy") from None
 
 
-def current(ledger: TenantTransaction) -> Policy:
-    return read(ledger.tx, ledger.keyring, ledger.faults)[1]
+def current(tx: TenantTransaction) -> Policy:
+    return read(tx.db, tx.keyring, tx.faults)[1]
 
 
-def update(ledger: TenantTransaction, **fields: Any) -> None:
-    sealed = seal(ledger.keyring.root, replace(current(ledger), **fields))
-    ledger.tx.execute("UPDATE tenants SET policy = ? WHERE name = ?", (sealed, ledger.keyring.tenant))
+def update(tx: TenantTransaction, **fields: Any) -> None:
+    sealed = seal(tx.keyring.root, replace(current(tx), **fields))
+    tx.db.execute("UPDATE tenants SET policy = ? WHERE name = ?", (sealed, tx.keyring.tenant))

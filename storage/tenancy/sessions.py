@@ -6,19 +6,21 @@ from ...model.errors import Fault, Reason, quote
 from ...model.injection import Injection
 from ...model.memory import Owner, now
 from ..crypto.sealing import Unsealable
-from ..reader import Reader
+from ..engine.database import Row
+from ..memories.rows import Rows
+from .transaction import TenantTransaction
 
 
-def erased(reader: Reader, owner: Owner) -> bool:
+def erased(rows: Rows, owner: Owner) -> bool:
     sql = "SELECT 1 FROM sessions WHERE holder = ? AND erased_at IS NOT NULL"
-    return bool(reader.db.execute(sql, (reader.keyring.name_of(owner),)))
+    return bool(rows.db.execute(sql, (rows.keyring.name_of(owner),)))
 
 
-def register(change: Reader, owner: Owner) -> None:
+def register(rows: Rows, owner: Owner) -> None:
     sql = """INSERT INTO sessions (holder, tenant, actor, session, opened_at) VALUES (?, ?, ?, ?, ?)
              ON CONFLICT (holder) DO NOTHING RETURNING 1"""
-    new = change.db.execute(sql, (change.keyring.name_of(owner), change.tenant, *owner, now()))
-    if not new and erased(change, owner):
+    new = rows.db.execute(sql, (rows.keyring.name_of(owner), rows.tenant, *owner, now()))
+    if not new and erased(rows, owner):
         raise Fault(
             Reason.SESSION_ERASED,
             f"the session {quote(owner.session)} was erased",
@@ -26,41 +28,46 @@ def register(change: Reader, owner: Owner) -> None:
         )
 
 
-def opened(reader: Reader, actor: str) -> dict[str, int]:
+def opened(rows: Rows, actor: str) -> dict[str, int]:
     """When each of the actor's sessions was first opened."""
     sql = "SELECT session, opened_at FROM sessions WHERE tenant = ? AND actor = ?"
-    return dict(reader.db.execute(sql, (reader.tenant, actor)))
+    return dict(rows.db.execute(sql, (rows.tenant, actor)))
 
 
-def with_private(reader: Reader, actor: str) -> set[str]:
-    """The actor's sessions in which this view would find a private or secret memory."""
+def with_private(rows: Rows, actor: str) -> list[Row]:
+    """Each session of the actor's that has private or secret memories, once for each of their categories."""
     sql = """SELECT DISTINCT s.session, sensitivity, layer, space FROM sessions s
              JOIN memories ON audience = s.holder WHERE s.tenant = ? AND s.actor = ?"""
-    return {
-        name
-        for name, *category in reader.db.execute(sql, (reader.tenant, actor))
-        if reader.caller.admits(*category)
-    }
+    return rows.db.execute(sql, (rows.tenant, actor))
 
 
-def injection(reader: Reader, owner: Owner) -> Injection:
-    holder = reader.keyring.name_of(owner)
+def mark_erased(tx: TenantTransaction, names: list[bytes]) -> None:
+    """Also a session that is not known yet, since its first capture may still be on its way."""
+    sql = """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
+             VALUES (?, ?, '', '', 0, ?)
+             ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', injection = NULL,
+             erased_at = excluded.erased_at"""
+    tx.db.many(sql, [(name, tx.keyring.tenant, now()) for name in names])
+
+
+def injection(rows: Rows, owner: Owner) -> Injection:
+    name = rows.keyring.name_of(owner)
     sql = "SELECT injection FROM sessions WHERE holder = ? AND injection IS NOT NULL"
-    if not owner.session or not (found := reader.db.execute(sql, (holder,))):
+    if not owner.session or not (found := rows.db.execute(sql, (name,))):
         return Injection()
     try:
         [(sealed,)] = found
         return msgpack.decode(
-            reader.keyring.root_for(reader.db, sealed).open(sealed, ("injection", holder)), type=Injection
+            rows.keyring.root_for(rows.db, sealed).open(sealed, ("injection", name)), type=Injection
         )
     except Unsealable:
-        reader.faults.record(reader.tenant, f"session {holder.hex()}")
+        rows.faults.record(rows.tenant, f"session {name.hex()}")
         what = "this session's choice of what to inject failed its integrity check"
         raise Fault(Reason.DAMAGED, what, "set it again") from None
 
 
-def set_injection(change: Reader, owner: Owner, chosen: Injection) -> None:
-    register(change, owner)
-    holder = change.keyring.name_of(owner)
-    sealed = change.keyring.root.seal(msgpack.encode(chosen), ("injection", holder))
-    change.db.execute("UPDATE sessions SET injection = ? WHERE holder = ?", (sealed, holder))
+def set_injection(rows: Rows, owner: Owner, chosen: Injection) -> None:
+    register(rows, owner)
+    name = rows.keyring.name_of(owner)
+    sealed = rows.keyring.root.seal(msgpack.encode(chosen), ("injection", name))
+    rows.db.execute("UPDATE sessions SET injection = ? WHERE holder = ?", (sealed, name))

@@ -6,18 +6,19 @@ from functools import lru_cache
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ...auth import decisions as access
 from ...auth.tokens import Grant, new_secret
-from ...model.errors import Fault, Reason
+from ...common.batches import chunks
+from ...model.errors import Fault, Reason, token_not_found
 from ...model.memory import Owner, now
 from ...model.principal import Principal
 from ..crypto.keyring import Keyring
 from ..crypto.sealing import Key, Unsealable
-from ..engine.database import Queries, Row, Transaction, chunks, marks
+from ..engine.database import Queries, Row, Transaction, marks
+from ..engine.tables import TABLES
 from ..faults import Faults
 from .policies import STAMP
 
-COLUMNS = "digest, id, tenant, actor, session, parent, issuer, expires_at, owner, sealed"
+COLUMNS = TABLES["tokens"].columns
 _AUTHENTICATE = f"""SELECT {COLUMNS}, (SELECT {STAMP} FROM tenants WHERE name = tokens.tenant),
     (SELECT revision FROM ledgers WHERE ledgers.tenant = tokens.tenant) FROM tokens WHERE digest = ?"""
 
@@ -72,8 +73,24 @@ class Tokens:
         rows = db.execute("SELECT id FROM tokens WHERE digest = ?", (self.digest(token),))
         return rows[0][0] if rows else ""
 
-    def revoke(self, tx: Transaction, who: Principal, id: str, include_issued: bool) -> list[str]:
-        return _end(tx, _managed(tx, who, id, include_issued))
+    def family(self, db: Queries, tenant: str, id: str, include_issued: bool = False) -> list[str]:
+        """A token of this tenant and all below it, revoked or not."""
+        link = "tokens.parent = family.id" + " OR tokens.issuer = family.id" * include_issued
+        sql = f"""WITH RECURSIVE family (id) AS (
+            SELECT id FROM tokens WHERE id = ? AND tenant = ?
+            UNION SELECT tokens.id FROM tokens JOIN family ON {link}
+        ) SELECT id FROM family"""
+        return [found for (found,) in db.execute(sql, (id, tenant))]
+
+    def end(self, tx: Transaction, ids: list[str]) -> list[str]:
+        """Revoke these. Returns the ones that were not revoked before."""
+        sql = """UPDATE tokens SET sealed = NULL, actor = '', session = '', revoked_at = ?
+                 WHERE sealed IS NOT NULL"""
+        ended = (
+            tx.execute(f"{sql} AND id IN ({marks(part)}) RETURNING id", (now(), *part))
+            for part in chunks(ids)
+        )
+        return [id for part in ended for (id,) in part]
 
     def revoke_owner(
         self, tx: Transaction, tenant: str, owner: Owner, include_issued: bool = False
@@ -84,32 +101,32 @@ class Tokens:
             (self._keyring(tenant).name_of(Owner(owner.actor)),),
         )
         ids = [id for id, session in rows if owner.session in ("", session)]
-        return _end(
-            tx, [one for id in ids for one in _family(tx, tenant, id, True)] if include_issued else ids
-        )
+        if include_issued:
+            ids = [one for id in ids for one in self.family(tx, tenant, id, include_issued)]
+        return self.end(tx, ids)
 
-    def expire(self, tx: Transaction, who: Principal, id: str, at: int) -> list[str]:
-        """Bring the expiry of a token and its descendants forward. It never moves back."""
+    def expire(self, tx: Transaction, ids: list[str], at: int) -> list[str]:
+        """Bring their expiry forward. It never moves back."""
         changed = []
-        for digest, token in self._rows(tx, _managed(tx, who, id)):
+        for digest, token in self._rows(tx, ids):
             if token.expires_at is None or token.expires_at > at:
                 tx.execute("DELETE FROM tokens WHERE id = ?", (token.id,))
-                _put(tx, self._keyring(who.tenant), digest, replace(token, expires_at=at))
+                _put(tx, self._keyring(token.tenant), digest, replace(token, expires_at=at))
                 changed.append(token.id)
         return changed
 
-    def rotate(self, tx: Transaction, who: Principal, id: str) -> Grant:
+    def unexpired(self, db: Queries, id: str) -> Principal:
+        for _, token in self._rows(db, [id]):
+            if token.expires_at is None or token.expires_at > now():
+                return token
+        raise token_not_found()
+
+    def rotate(self, tx: Transaction, token: Principal, family: list[str]) -> Grant:
         """A new secret for the same token. Its descendants end, since a thief may have derived them."""
-        family = _managed(tx, who, id)
-        for _, token in self._rows(tx, [id]):
-            if token.expires_at is not None and token.expires_at <= now():
-                break
-            access.require_rotate(who, token)
-            _end(tx, [other for other in family if other != id])
-            tx.execute("DELETE FROM tokens WHERE id = ?", (id,))
-            self.add(tx, self._keyring(who.tenant), grant := Grant(new_secret(), token, []))
-            return grant
-        raise access.token_not_found()
+        self.end(tx, [id for id in family if id != token.id])
+        tx.execute("DELETE FROM tokens WHERE id = ?", (token.id,))
+        self.add(tx, self._keyring(token.tenant), grant := Grant(new_secret(), token, []))
+        return grant
 
     def _rows(self, db: Queries, ids: list[str]) -> list[tuple[bytes, Principal]]:
         found = (
@@ -118,18 +135,12 @@ class Tokens:
         )
         return [(row[0], token) for part in found for row in part if (token := self._unseal(db, row))]
 
-    def live(self, db: Queries, who: Principal, whole_tenant: bool) -> list[Principal]:
-        """The tenant's tokens, or the caller's own and its descendants."""
+    def live(self, db: Queries, tenant: str, actor: str | None) -> list[Principal]:
+        """One actor's tokens, or with None the whole tenant's."""
         sql = f"SELECT {COLUMNS} FROM tokens WHERE tenant = ? AND (expires_at IS NULL OR expires_at > ?)"
-        if whole_tenant:
-            rows = db.execute(sql, (who.tenant, now()))
-        else:
-            rows = db.execute(
-                f"{sql} AND owner = ?",
-                (who.tenant, now(), self._keyring(who.tenant).name_of(Owner(who.actor))),
-            )
-        found = filter(None, (self._unseal(db, row) for row in rows))
-        return [token for token in found if whole_tenant or who.id in (token.id, *token.lineage)]
+        owner = [self._keyring(tenant).name_of(Owner(actor))] if actor else []
+        rows = db.execute(sql + " AND owner = ?" * len(owner), (tenant, now(), *owner))
+        return [token for row in rows if (token := self._unseal(db, row))]
 
 
 def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> None:
@@ -148,29 +159,3 @@ def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> No
     )
     row = (*clear, keyring.root.seal(msgpack.encode(who), ("token", *clear)))
     tx.execute(f"INSERT INTO tokens ({COLUMNS}) VALUES ({marks(row)})", row)
-
-
-def _managed(db: Queries, who: Principal, id: str, include_issued: bool = False) -> list[str]:
-    """A token that the caller may end, and all below it."""
-    access.require_revoke(who, id in _family(db, who.tenant, who.id), include_issued)
-    if not id.isprintable() or not (ids := _family(db, who.tenant, id, include_issued)):
-        raise access.token_not_found()
-    return ids
-
-
-def _family(db: Queries, tenant: str, id: str, include_issued: bool = False) -> list[str]:
-    """A token of this tenant and all below it, revoked or not."""
-    link = "tokens.parent = family.id" + " OR tokens.issuer = family.id" * include_issued
-    sql = f"""WITH RECURSIVE family (id) AS (
-        SELECT id FROM tokens WHERE id = ? AND tenant = ?
-        UNION SELECT tokens.id FROM tokens JOIN family ON {link}
-    ) SELECT id FROM family"""
-    return [found for (found,) in db.execute(sql, (id, tenant))]
-
-
-def _end(tx: Transaction, ids: list[str]) -> list[str]:
-    sql = "UPDATE tokens SET sealed = NULL, actor = '', session = '', revoked_at = ? WHERE sealed IS NOT NULL"
-    ended = (
-        tx.execute(f"{sql} AND id IN ({marks(part)}) RETURNING id", (now(), *part)) for part in chunks(ids)
-    )
-    return [id for part in ended for (id,) in part]

@@ -1,60 +1,85 @@
-"""A tenant's running totals: its revision, what it stores, and the ends of its audit chain.
+"""A transaction that changes one tenant, and keeps its running totals.
 
-A transaction that changes a tenant holds this row, so such transactions happen one at a time.
+It locks the tenant's row in `ledgers`, so that such transactions happen one at a time.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 from ...model.errors import Fault, Reason, damaged
-from ...model.event import Event
+from ...model.event import Action, event
+from ...model.memory import now
 from ...model.policy import Quota
+from ...model.principal import Principal
 from ..crypto.keyring import Keyring
 from ..engine.database import Transaction
+from ..engine.tables import TABLES
 from ..faults import Faults
 from . import audit
 
+# Each time that a tenant has sealed this many rows, its data keys are replaced as they are next used.
+# AES-GCM with random nonces is good for 16 times as many under one key.
+ENCRYPTIONS_PER_KEY = 2**28
+_TOTALS = "revision, memories, bytes, encryptions, keys_since, audit"
 
-def create(tx: Transaction, keyring: Keyring) -> None:
-    sql = "INSERT INTO ledgers VALUES (?, 0, 0, 0, ?) ON CONFLICT (tenant) DO NOTHING"
-    tx.execute(sql, (keyring.tenant, audit.Chain().pack(keyring)))
+
+def create_totals(db: Transaction, keyring: Keyring) -> None:
+    sql = f"INSERT INTO ledgers (tenant, {_TOTALS}) VALUES (?, 0, 0, 0, 0, 0, ?) ON CONFLICT DO NOTHING"
+    db.execute(sql, (keyring.tenant, audit.Chain().pack(keyring)))
 
 
 class TenantTransaction:
-    def __init__(self, tx: Transaction, keyring: Keyring, faults: Faults) -> None:
-        self.tx = tx
+    def __init__(self, db: Transaction, keyring: Keyring, faults: Faults) -> None:
+        self.db = db
         self.keyring = keyring
         self.faults = faults
-        sql = f"SELECT revision, memories, bytes, audit FROM ledgers WHERE tenant = ?{tx.FOR_UPDATE}"
-        if not (found := tx.execute(sql, (keyring.tenant,))):
-            faults.record(keyring.tenant, "ledger")
-            raise damaged("the tenant's ledger")
-        [(revision, *self._used, packed)] = found
-        self._committed = self._revision = int(revision)
-        self.chain, self.events = audit.resume(tx, keyring, faults, packed)
-        self._opened_chain = self.chain
-        self.added_memories = self.added_bytes = 0
+        sql = f"SELECT {_TOTALS} FROM ledgers WHERE tenant = ?{db.FOR_UPDATE}"
+        if not (found := db.execute(sql, (keyring.tenant,))):
+            faults.record(keyring.tenant, "totals")
+            raise damaged("the tenant's row of totals")
+        self._before = found[0]
+        self._revision, self.memories, self.bytes, self.encryptions, self.keys_since, chain = found[0]
+        self.chain, self.events = audit.resume(db, keyring, faults, chain)
 
     def revision(self) -> int:
         """For this transaction's rows. Only a transaction that asks for one makes indexes catch up."""
-        self._revision = self._committed + 1
-        return self._revision
+        self._revision = self._before[0] + 1
+        return int(self._revision)
 
-    def note(self, event: Event) -> None:
-        self.events.append(event)
+    def audit(
+        self,
+        who: Principal | None,
+        action: Action,
+        subject: str = "",
+        ids: Sequence[str] = (),
+        count: int = 1,
+    ) -> None:
+        self.events.append(event(who, action, subject, tuple(ids), count))
+
+    def copy(self, table: str, select: str, params: Sequence[Any]) -> None:
+        """Add sealed rows as they are to a table that counts against the quota."""
+        added = self.db.execute(f"INSERT INTO {table} {select} RETURNING length(sealed)", params)
+        self.bytes += sum(size for (size,) in added)
+
+    def delete(self, table: str, where: str, params: Sequence[Any]) -> int:
+        size = "length(sealed)" if TABLES[table].in_quota else "0"
+        gone = self.db.execute(f"DELETE FROM {table} WHERE {where} RETURNING {size}", params)
+        self.bytes -= sum(size for (size,) in gone)
+        return len(gone)
 
     def check(self, quota: Quota) -> None:
-        """A transaction that frees space always passes."""
-        for unit, used, added, most in (
-            ("memories", self._used[0], self.added_memories, quota.memories),
-            ("bytes", self._used[1], self.added_bytes, quota.bytes),
-        ):
-            if added > 0 and self.added_memories >= 0 and used + added > most:
+        """Each limit holds by itself, and only against a transaction that adds to its total."""
+        for unit, before in zip(("memories", "bytes"), self._before[1:], strict=False):
+            if getattr(self, unit) > max(before, most := getattr(quota, unit)):
+                what = f"this would pass the tenant's quota of {most:,} {unit}"
                 hint = "forget some memories or have the operator raise it, then try again"
-                raise Fault(
-                    Reason.QUOTA_EXCEEDED, f"this would pass the tenant's quota of {most:,} {unit}", hint
-                )
+                raise Fault(Reason.QUOTA_EXCEEDED, what, hint)
 
     def close(self) -> None:
-        chain = audit.append(self.tx, self.keyring, self.chain, self.events)
-        if chain != self._opened_chain or self._revision != self._committed:
-            used = (self._used[0] + self.added_memories, self._used[1] + self.added_bytes)
-            sql = "UPDATE ledgers SET revision = ?, memories = ?, bytes = ?, audit = ? WHERE tenant = ?"
-            self.tx.many(sql, [(self._revision, *used, chain.pack(self.keyring), self.keyring.tenant)])
+        if self.encryptions >= ENCRYPTIONS_PER_KEY:
+            self.encryptions, self.keys_since = 0, now()
+        chain = audit.append(self.db, self.keyring, self.chain, self.events).pack(self.keyring)
+        totals = (self._revision, self.memories, self.bytes, self.encryptions, self.keys_since, chain)
+        if totals != self._before:
+            sql = f"UPDATE ledgers SET ({_TOTALS}) = (?, ?, ?, ?, ?, ?) WHERE tenant = ?"
+            self.db.many(sql, [(*totals, self.keyring.tenant)])

@@ -2,27 +2,28 @@
 
 from collections.abc import Collection
 
+from ...common.batches import chunks
 from ...model.memory import Label, Progress
-from ..engine.database import chunks, marks
-from ..reader import Reader
+from ..engine.database import marks
+from ..memories.rows import Rows
 
 
-def read(reader: Reader, threads: Collection[Label]) -> dict[Label, Progress]:
-    names = {thread: _name(reader, thread) for thread in threads}
+def read(rows: Rows, threads: Collection[Label]) -> dict[Label, Progress]:
+    names = {thread: _name(rows, thread) for thread in threads}
     sql = "SELECT holder, sensitivity, space, summarized, mined FROM progress WHERE holder IN"
     stored = {
         row[:3]: Progress(*row[3:])
-        for part in chunks(list({holder for holder, *_ in names.values()}))
-        for row in reader.db.execute(f"{sql} ({marks(part)})", part)
+        for part in chunks(list({owner for owner, *_ in names.values()}))
+        for row in rows.db.execute(f"{sql} ({marks(part)})", part)
     }
     return {thread: stored.get(name, Progress()) for thread, name in names.items()}
 
 
-def write(change: Reader, thread: Label, reached: Progress) -> None:
+def write(rows: Rows, thread: Label, reached: Progress) -> None:
     sql = """INSERT INTO progress VALUES (?, ?, ?, ?, ?) ON CONFLICT (holder, sensitivity, space)
              DO UPDATE SET summarized = excluded.summarized, mined = excluded.mined"""
-    change.db.execute(sql, (*_name(change, thread), *reached))
+    rows.db.execute(sql, (*_name(rows, thread), *reached))
 
 
-def _name(reader: Reader, thread: Label) -> tuple[bytes, int, str]:
-    return reader.keyring.name_of(thread.key_owner), int(thread.sensitivity), thread.space
+def _name(rows: Rows, thread: Label) -> tuple[bytes, int, str]:
+    return rows.keyring.name_of(thread.key_owner), int(thread.sensitivity), thread.space

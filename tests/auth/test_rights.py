@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealmem.auth import decisions as access
-from sealmem.auth import tokens
-from sealmem.auth.decisions import Caller
+from sealmem.auth import decisions, tokens
+from sealmem.auth.caller import Caller
 from sealmem.auth.narrowing import PRESETS
 from sealmem.auth.tokens import Terms
 from sealmem.client import Error, Injection, Preferences
@@ -239,14 +238,14 @@ def passes(check, *args):
 
 def powers(who):
     """All that a principal can do, itself or by opening a session."""
-    found = {("op", op) for op in Op if passes(access.require, who, op)}
+    found = {("op", op) for op in Op if passes(decisions.may_call, who, op)}
     for everyone in (False, True):
         caller = Caller(who, everyone, secret=True)
         found |= {("read", everyone, label) for label in LABELS if caller.reads(label)}
         found |= {("list", everyone, label) for label in LABELS if caller.lists(label)}
         owners = (Owner("me"), Owner("me", "s"), Owner("me", "t"), Owner("you"))
-        found |= {("erase", everyone, o) for o in owners if passes(access.require_erase, caller, o)}
-    found |= {("write", label) for label in LABELS if passes(access.require_label, who, label)}
+        found |= {("erase", everyone, o) for o in owners if passes(decisions.may_erase, caller, o)}
+    found |= {("write", label) for label in LABELS if passes(decisions.may_create, Caller(who), label)}
     for session in UNIVERSE["sessions_read"]:
         if passes(tokens.open_session, who, session, Terms("", {})):
             found |= powers(tokens.open_session(who, session, Terms("", {})).principal)

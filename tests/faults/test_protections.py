@@ -28,9 +28,9 @@ REMOVALS = [
     ),
     (
         "narrowing: revocation",
-        "storage/tenancy/tokens.py",
-        "return _end(tx, _managed(tx, who, id, include_issued))",
-        "return _end(tx, _managed(tx, who, id, include_issued)[:1])",
+        "storage/accounts.py",
+        "ended = self._tokens.end(changes.db, family)",
+        "ended = self._tokens.end(changes.db, family[:1])",
         "auth/test_tokens.py::test_revoking_ends_all_descendants_and_nothing_else",
     ),
     (
@@ -43,15 +43,15 @@ REMOVALS = [
     (
         "fail closed",
         "storage/reader.py",
-        "return owned and self.caller.reads(label)",
-        "return self.caller.reads(label)",
+        "self._owned(row[columns.TENANT], row[columns.AUDIENCE]) and self.caller.reads(label)",
+        "self.caller.reads(label)",
         "storage/test_tampering.py::test_storage_checks_the_owner_even_if_the_access_rule_fails_open",
     ),
     (
         "durable: one transaction",
-        "service/rpc/write.py",
-        "results.append(_update(change, item) if item.id else _create(change, item))",
-        "results.append(_create(change, item)); change.db.execute('COMMIT'); change.db.execute('BEGIN')",
+        "storage/writer.py",
+        "results.append(self._update(item) if isinstance(item, Update) else self._create(item))",
+        "results.append(self._create(item)); [self._rows.db.execute(s) for s in ('COMMIT', 'BEGIN')]",
         "faults/test_kills.py::test_writes",
     ),
     (
@@ -63,9 +63,9 @@ REMOVALS = [
     ),
     (
         "erasable",
-        "storage/memories/erasure.py",
-        '"DELETE FROM keys WHERE {held} RETURNING id"',
-        '"SELECT id FROM keys WHERE {held}"',
+        "storage/engine/tables.py",
+        '"keys", "keyring", ("holder",)',
+        '"keys", "keyring", ()',
         "service/rpc/test_forget.py::test_erasing_a_session_destroys_its_key_and_all_it_sealed",
     ),
     (

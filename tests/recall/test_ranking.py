@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from rank_bm25 import BM25Plus
 
-from sealmem.auth.decisions import Caller
+from sealmem.auth.caller import Caller
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.filter import Filter
 from sealmem.recall.index.partition import Partition
 from sealmem.recall.rank.lexical import Lexical
 from sealmem.recall.rank.ranking import WEIGHTS
 from sealmem.recall.text import analysis
-from sealmem.storage.reader import Reader
+from sealmem.storage.feed import Feed
 
 from support import backfill, conversation, reason, texts
 
@@ -198,7 +198,7 @@ def test_a_cold_load_holds_up_no_other_tenant_or_actor(server, alice, bob, monke
 
 def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
     id = alice.write_many([{"text": "heron"}] * 2)[0].id
-    changed = Reader.changed_since
+    changed = Feed.changed_since
 
     def failing(*args):
         for page in changed(*args):
@@ -206,7 +206,7 @@ def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
             raise Fault(Reason.DISK_FULL, "failed", "retry")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Reader, "changed_since", failing)
+        patch.setattr(Feed, "changed_since", failing)
         assert reason(alice.read) == "DISK_FULL"
     alice.forget(id)
     assert alice.read().total == 1

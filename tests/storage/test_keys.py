@@ -11,7 +11,6 @@ import pytest
 from sealmem.client import Injection
 from sealmem.model.errors import Fault
 from sealmem.storage.crypto.sealing import Unsealable, key_id
-from sealmem.storage.ops.backup import ALL_TABLES
 
 from support import InProcess, Process, backfill, conversation, eventually, reason, texts
 
@@ -174,12 +173,6 @@ def test_a_restore_verifies_first_and_never_overwrites_unasked(server, admin, fi
     server.stop()
     assert restore(server, data, keyring, "--overwrite").returncode == 0
     assert texts(server.start().admin) == ["in the backup"]
-
-
-@pytest.mark.any_engine
-def test_a_backup_has_every_table(server):
-    tables = {name for (name,) in server.sql("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    assert tables == {*ALL_TABLES, "migrations"}
 
 
 @pytest.mark.postgres

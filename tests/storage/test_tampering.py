@@ -3,8 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from sealmem.auth.decisions import Caller
+from sealmem.auth import decisions
+from sealmem.auth.caller import Caller
 from sealmem.model.errors import Fault
+from sealmem.model.plan import Edit, Step
+from sealmem.model.run import Run
+from sealmem.model.writing import Request
 
 from support import reason, texts
 
@@ -120,15 +124,19 @@ def test_storage_checks_the_owner_even_if_the_access_rule_fails_open(server, ali
     assert reason(bob.get, id) == "MEMORY_NOT_FOUND"
 
 
-def test_storage_refuses_a_handler_that_skips_its_checks(server, alice, bob):
+def test_storage_refuses_a_handler_that_skips_its_checks(server, alice, bob, monkeypatch):
     store = server.services.store
     id = alice.write("heron", sensitivity="internal").id
     who = store.authenticate(bob.token)
     with pytest.raises(Fault, match="can_admin"):
         store.reader(Caller(who, all_owners=True))
-    with store.change(Caller(who)) as change:
-        memory = change.get(id)
+    with store.writer(Caller(who)) as writer:
+        memory, run = writer.get(id), Run.begin("scrub")
         with pytest.raises(Fault, match="belongs to"):
-            change.forget(memory)
+            writer.forget([id], True, Request("", b""))
+        for edit in (Edit(memory, None), Edit(memory, replace(memory, text="egret"))):
+            with pytest.raises(Fault, match="belongs to"):
+                writer.apply(run, Step("", [edit]))
+        monkeypatch.setattr(decisions, "may_apply", lambda *_: None)
         with pytest.raises(PermissionError):
-            change.add([replace(memory, id="m_" + "0" * 32)])
+            writer.apply(run, Step("", [Edit(None, replace(memory, id="m_" + "0" * 32))]))

@@ -80,7 +80,9 @@ def test_the_persona_and_mood_contract_come_with_resume(server, alice):
 
 
 def test_the_last_200_moods_stay_and_the_latest_comes_with_route(alice):
-    alice.write_many([{"text": f"calm {n}", "layer": "mood"} for n in range(205)])
+    alice.write_many([{"text": f"calm {n}", "layer": "mood"} for n in range(204)])
+    assert len(layer(alice, "mood")) == 204, "each one that was acknowledged is there"
+    alice.write("calm 204", layer="mood")
     assert layer(alice, "mood") == sorted(f"calm {n}" for n in range(5, 205))
     assert ">calm 204<" in alice.route("ok", include_mood=True).context
     assert (alice.route("are you calm?").context, alice.read("calm").hits) == ("", [])

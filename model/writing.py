@@ -1,0 +1,192 @@
+"""What a write would make of a memory. Nothing here decides whether it may, or stores anything."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import fields as struct_fields
+from msgspec.structs import replace
+
+from . import limits
+from .errors import Fault, Reason, invalid, quote
+from .memory import NO_SESSION, TURN_LAYER, Label, Memory, State, now
+from .principal import Principal
+from .redaction import redact_turn
+
+_DEFAULTS = {field.name: field.default for field in struct_fields(Memory)} | {"text": ""}
+
+
+class Draft(NamedTuple):
+    """A new memory or, if its key is in use, new content for the memory that has the key."""
+
+    fields: dict[str, Any]
+    # What an import brings along. It applies only to a new memory.
+    carried: dict[str, Any]
+    unowned: bool
+    version: int
+    dedupe: bool
+
+
+class Update(NamedTuple):
+    id: str
+    # The fields to change. One that `fields` lacks goes back to its default.
+    names: set[str]
+    fields: dict[str, Any]
+    version: int
+
+
+class Request(NamedTuple):
+    """What makes a retry apply once. With no id, each call applies."""
+
+    id: str
+    content: bytes
+
+
+class Written(NamedTuple):
+    memory: Memory
+    created: bool = False
+    deduped: bool = False
+    redacted: int = 0
+
+
+class Backfilled(Struct):
+    """What becomes of one session's turns."""
+
+    new: list[Memory] = []
+    unchanged: int = 0
+    conflicts: list[str] = []
+    forgotten: int = 0
+    redacted: int = 0
+    erased: bool = False
+
+
+def new_id() -> str:
+    # Led by the time, so that new rows land together in the primary key's index.
+    return f"m_{now() // 1000:012x}{os.urandom(10).hex()}"
+
+
+def new_memory(who: Principal, fields: dict[str, Any], at: int) -> Memory:
+    """A checked memory, with its owner taken from the token."""
+    given = {"text": "", "occurred_at": at, **fields}
+    memory = Memory(**given, id=new_id(), actor=who.actor, session=who.session, created_at=at)
+    limits.check_memory(memory)
+    return memory
+
+
+def created(who: Principal, draft: Draft, replaced: Memory | None) -> tuple[Memory, int]:
+    """The memory, and how many credentials were taken out of it."""
+    fields = dict(draft.fields)
+    if replaced:
+        if replaced.layer == TURN_LAYER or not (replaced.label.shared or replaced.actor == who.actor):
+            raise invalid(
+                "turns and other people's unshared memories are not superseded", "update or forget it"
+            )
+        for name, value in zip(("sensitivity", "layer", "space"), replaced.label.category, strict=True):
+            if fields.setdefault(name, value) != value:
+                raise invalid(
+                    f"a successor keeps the {name} of the memory it supersedes", f"leave {name} out"
+                )
+    new = new_memory(who, fields, now())
+    return redact_turn(replace(new, session=NO_SESSION) if draft.unowned else new)
+
+
+def overwritten(old: Memory, new: Memory, draft: Draft) -> tuple[Memory, bool]:
+    """`new` in the place of `old`, which has its key, and whether that changes nothing."""
+    if new.supersedes not in ("", old.supersedes):
+        raise Fault(
+            Reason.KEY_EXISTS, "only a new memory supersedes, and this key is taken", "use another key"
+        )
+    kept = ["id", "version", "seen", "created_at", "updated_at", "position", "supersedes"]
+    kept += ["compiled", "confirmed_by", "refuted_by", "stated_confidence"]
+    if new.importance_source == "default":
+        # New words under the same key must not drop its protection unasked.
+        kept += ["importance", "importance_source"]
+    if new.text == old.text:
+        kept += ["superseded_by", "superseded_at"]
+    new = replace(new, **{name: getattr(old, name) for name in kept})
+    occurred_at = draft.fields.get("occurred_at", old.occurred_at)
+    return new, old == replace(new, session=old.session, occurred_at=occurred_at)
+
+
+def updated(who: Principal, old: Memory, update: Update) -> tuple[Memory, int]:
+    values = {**_DEFAULTS, "occurred_at": old.created_at, **update.fields}
+    new = replace(old, **{name: values[name] for name in update.names})
+    if new.text != old.text:
+        new = replace(new, superseded_by="", superseded_at=None)
+    if new.label.session_bound and not old.label.session_bound and old.actor == who.actor:
+        # It is hidden in the caller's session, not in whichever one first wrote it.
+        if old.label.turn and old.session != who.session:
+            what = "a turn is made private from its own session"
+            raise Fault(Reason.SESSION_REQUIRED, what, f"open the session {quote(old.session)}")
+        new = replace(new, session=who.session)
+    limits.check_memory(new)
+    return redact_turn(new)
+
+
+def duplicate(new: Memory, same_text: Iterable[Memory]) -> Memory | None:
+    """One that no longer holds, or has another key or link, would not do what the write asks."""
+    for old in same_text:
+        holds = old.label == new.label and old.state(new.created_at) not in (State.EXPIRED, State.SUPERSEDED)
+        if holds and new.key in ("", old.key) and new.supersedes in ("", old.supersedes):
+            return old
+    return None
+
+
+def same_turn(new: Memory, same_key: Iterable[Memory], compare: bool) -> Memory | None:
+    """The same message in another space, or at a narrower level: a capture neither doubles nor widens it."""
+    for old in same_key if new.label.turn else ():
+        if old.label.turn and old.sensitivity >= new.sensitivity and not (compare and old.text != new.text):
+            return old
+    return None
+
+
+def check_version(stored: Memory | None, expected: int) -> None:
+    if expected and expected != (version := stored.version if stored else 0):
+        what = f"the memory is at version {version}, not {expected}"
+        raise Fault(Reason.VERSION_CONFLICT, what, "read it again and repeat the change")
+
+
+def check_current(old: Memory) -> None:
+    if old.superseded_at is not None:
+        what = f"the memory {old.id} is already superseded"
+        raise Fault(Reason.ALREADY_SUPERSEDED, what, "supersede its successor")
+
+
+def check_key_free(new: Memory, other: Memory | None) -> None:
+    if other and other.id != new.id:
+        what = f"the memory {other.id} already has this key in that layer, space and sensitivity"
+        raise Fault(Reason.KEY_EXISTS, what, "forget that one, or change the key as well")
+
+
+def keys_by_label(turns: Iterable[Memory]) -> dict[Label, list[str]]:
+    keys = defaultdict[Label, list[str]](list)
+    for turn in turns:
+        keys[turn.label].append(turn.key)
+    return keys
+
+
+def sort_turns(
+    turns: Sequence[Memory], stored: Iterable[Memory], forgotten: set[str], compare: bool
+) -> Backfilled:
+    """Without `compare`, a turn whose key is known counts as unchanged whatever its text."""
+    texts, result = {_import_name(old): old.text for old in stored}, Backfilled()
+    for turn, redacted in map(redact_turn, turns):
+        if (name := _import_name(turn)) in texts:
+            if compare and texts[name] != turn.text:
+                result.conflicts.append(turn.key)
+            else:
+                result.unchanged += 1
+        elif turn.layer == TURN_LAYER and turn.key in forgotten:
+            result.forgotten += 1
+        else:
+            texts[name] = turn.text
+            result.new.append(turn)
+            result.redacted += redacted
+    return result
+
+
+def _import_name(m: Memory) -> object:
+    """A turn is the same turn in any space and at any level, so an import never widens a private capture."""
+    return m.key if m.layer == TURN_LAYER and m.session else (m.key, m.sensitivity, m.layer, m.space)

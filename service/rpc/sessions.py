@@ -1,0 +1,71 @@
+"""Listing sessions, and each one's choice of what Resume and Route give it."""
+
+from collections import Counter
+
+from sealmem.v1 import access_pb2 as pb
+from sealmem.v1.types_pb2 import Names
+
+from ...model import limits
+from ...model.filter import Filter
+from ...model.injection import Injection
+from ...model.memory import NO_SESSION, Owner
+from ...recall.index import listing
+from .. import wire
+from ..call import Call
+from ..pages import Pages
+
+
+def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSessionsResponse:
+    opened, reader = call.accounts(request.all_owners).sessions(), call.reader(request.all_owners)
+    who, pages = call.who, Pages(request, call, default=100)
+    counts: Counter[Owner] = Counter()
+    latest: dict[Owner, int] = {}
+    with call.services.indexes.select(reader, Filter(expired=True, superseded=True)) as selections:
+        for label, count, at in listing.tally(selections):
+            owner = Owner(label.actor, label.session)
+            if (
+                owner.session not in ("", NO_SESSION)
+                and reader.caller.knows_sessions_of(owner.actor)
+                and reader.caller.sees_session(*owner)
+            ):
+                counts[owner] += count
+                latest[owner] = max(at, latest.get(owner, at))
+    # One that holds only private memories is the caller's to see as well, if they could open it.
+    for name, at in opened.items():
+        latest.setdefault(Owner(who.actor, name), at)
+    page, token = pages.cut(sorted(latest, key=lambda owner: (-latest[owner], owner)))
+    reply = pb.ListSessionsResponse(next_page_token=token)
+    private = call.reader(secret=True).private_sessions()
+    for owner in page:
+        out = reply.sessions.add(actor=owner.actor, session=owner.session, memories=counts[owner])
+        out.has_private = owner.actor == who.actor and owner.session in private
+        wire.set_time(out.last_at, latest[owner])
+    return reply
+
+
+def get_injection(request: pb.GetInjectionRequest, call: Call) -> pb.GetInjectionResponse:
+    return pb.GetInjectionResponse(
+        injection=_message(call.accounts().injection(_session(request.session, call)))
+    )
+
+
+def set_injection(request: pb.SetInjectionRequest, call: Call) -> pb.SetInjectionResponse:
+    session, given = _session(request.session, call), request.injection
+    layers = wire.names("layers", given.layers.names) if given.HasField("layers") else None
+    for layer in layers or ():
+        limits.check_layer(layer)
+    choice = Injection(
+        layers, given.recent or not given.HasField("recent"), given.route or not given.HasField("route")
+    )
+    call.accounts().set_injection(session, choice)
+    return pb.SetInjectionResponse(injection=_message(choice))
+
+
+def _session(named: str, call: Call) -> str:
+    limits.check_name("session", session := named or call.who.session)
+    return session
+
+
+def _message(choice: Injection) -> pb.Injection:
+    layers = None if choice.layers is None else Names(names=sorted(choice.layers))
+    return pb.Injection(layers=layers, recent=choice.recent, route=choice.route)

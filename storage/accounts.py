@@ -1,0 +1,148 @@
+"""What a caller may do with a tenant besides its memories: tokens, sessions, members and settings."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from ..auth import decisions
+from ..auth.caller import Caller
+from ..auth.tokens import Grant
+from ..model.errors import invalid, token_not_found
+from ..model.event import Action, Event, Wanted
+from ..model.injection import Injection
+from ..model.memory import Owner
+from ..model.preferences import Preferences
+from ..model.principal import Principal
+from .memories.changes import Changes
+from .store import Store
+from .tenancy import audit, policies, preferences, sessions
+
+
+class Accounts:
+    """Each change is one transaction, which holds its entry in the audit log."""
+
+    def __init__(self, store: Store, caller: Caller) -> None:
+        self._store = store
+        self._tokens = store.tokens
+        self._caller = caller
+        self._who = caller.principal
+        self._rows = store.rows(self._who.tenant)
+
+    def _changes(self) -> AbstractContextManager[Changes]:
+        return self._store.changes(self._caller)
+
+    def grant(self, mint: Callable[..., Grant], *terms: Any) -> Grant:
+        """Store the token that one of the functions in `auth.tokens` decides on and makes."""
+        with self._changes() as changes:
+            # From the parent as it stands in this transaction, in case its expiry has just changed.
+            grant = mint(changes.caller.principal, *terms)
+            new = grant.principal
+            if new.session:
+                sessions.register(changes, Owner(new.actor, new.session))
+            self._tokens.add(changes.db, changes.keyring, grant)
+            action, subject = (Action.DERIVE, new.session) if new.lineage else (Action.ISSUE, new.actor)
+            changes.tx.audit(self._who, action, subject, [new.id])
+        return grant
+
+    def revoke(self, id: str, token: str, include_issued: bool) -> int:
+        with self._changes() as changes:
+            family = self._family(changes, id or self._tokens.id_of(changes.db, token), include_issued)
+            ended = self._tokens.end(changes.db, family)
+            changes.tx.audit(self._who, Action.REVOKE, ids=ended, count=len(ended))
+        return len(ended)
+
+    def expire(self, id: str, at: int) -> int:
+        with self._changes() as changes:
+            shortened = self._tokens.expire(changes.db, self._family(changes, id), at)
+            changes.tx.audit(self._who, Action.EXPIRE, ids=shortened, count=len(shortened))
+        return len(shortened)
+
+    def rotate(self, id: str) -> Grant:
+        with self._changes() as changes:
+            family, token = self._family(changes, id), self._tokens.unexpired(changes.db, id)
+            decisions.may_rotate(changes.caller.principal, token)
+            changes.tx.audit(self._who, Action.ROTATE, token.actor, [id])
+            return self._tokens.rotate(changes.db, token, family)
+
+    def _family(self, changes: Changes, id: str, include_issued: bool = False) -> list[str]:
+        """A token that the caller may end, and all below it."""
+        db, who = changes.db, self._who
+        decisions.may_revoke(who, id in self._tokens.family(db, who.tenant, who.id), include_issued)
+        if not id.isprintable() or not (ids := self._tokens.family(db, who.tenant, id, include_issued)):
+            raise token_not_found()
+        return ids
+
+    def tokens(self) -> list[Principal]:
+        """The caller's own and its descendants or, for all owners, the tenant's."""
+        decisions.may_list_tokens(self._caller)
+        who, everyone = self._who, self._caller.all_owners
+        live = self._tokens.live(self._rows.db, who.tenant, None if everyone else who.actor)
+        return [token for token in live if everyone or who.id in (token.id, *token.lineage)]
+
+    def sessions(self) -> dict[str, int]:
+        """When each session that the caller could enter was first opened."""
+        decisions.may_list_sessions(self._caller)
+        opened = sessions.opened(self._rows, self._who.actor)
+        return {name: at for name, at in opened.items() if decisions.can_enter(self._who, name)}
+
+    def injection(self, session: str) -> Injection:
+        who = decisions.in_session(self._who, session)
+        return sessions.injection(self._rows, Owner(who.actor, who.session))
+
+    def set_injection(self, session: str, choice: Injection) -> None:
+        decisions.may_set_injection(self._who, session)
+        with self._changes() as changes:
+            sessions.set_injection(changes, Owner(self._who.actor, session), choice)
+            changes.tx.audit(self._who, Action.INJECTION, session)
+
+    def preferences(self, actor: str) -> Preferences:
+        decisions.may_read_preferences(self._caller, actor)
+        return preferences.read(self._rows, actor)
+
+    def set_preferences(self, chosen: Preferences) -> None:
+        decisions.may_set_preferences(self._who)
+        with self._changes() as changes:
+            preferences.write(changes.tx, self._who.actor, chosen)
+            changes.tx.audit(self._who, Action.PREFERENCES)
+
+    def members(self) -> dict[str, frozenset[str]]:
+        decisions.may_audit(self._who)
+        return policies.read(self._rows.db, self._rows.keyring, self._rows.faults)[1].members
+
+    def update_space(self, space: str, add: frozenset[str], remove: frozenset[str]) -> frozenset[str] | None:
+        """Its members afterwards. With nobody to add or remove, it is opened to all."""
+        decisions.may_change_members(self._who, [space])
+        with self._changes() as changes:
+            members = dict(policies.current(changes.tx).members)
+            before = members.pop(space, None)
+            if before is None and remove and not add:
+                raise invalid(
+                    "this space has no member list, and is open to all", "add those who should keep it"
+                )
+            if add or remove:
+                members[space] = ((before or frozenset()) | add) - remove
+            policies.update(changes.tx, members=members)
+            names = [*(f"+{actor}" for actor in sorted(add)), *(f"-{actor}" for actor in sorted(remove))]
+            changes.tx.audit(self._who, Action.MEMBERS, f"{space}: {' '.join(names) or 'open'}")
+        return members.get(space)
+
+    def remove_actor(self, actor: str, include_issued: bool) -> tuple[int, list[str]]:
+        """How many tokens were revoked, and the spaces that the actor has left."""
+        decisions.may_change_members(self._who)
+        with self._changes() as changes:
+            ended = self._tokens.revoke_owner(changes.db, changes.tenant, Owner(actor), include_issued)
+            members = policies.current(changes.tx).members
+            policies.update(changes.tx, members={space: names - {actor} for space, names in members.items()})
+            changes.tx.audit(self._who, Action.REMOVE_ACTOR, actor, ended, len(ended))
+        return len(ended), sorted(space for space in members if actor in members[space])
+
+    def audit_entries(self, wanted: Wanted, count: int) -> list[tuple[int, Event, bytes]]:
+        decisions.may_audit(self._who)
+        return audit.newest(self._rows.db, self._rows.tenant, wanted, count)
+
+    def verify_audit(self) -> tuple[int, int]:
+        decisions.may_audit(self._who)
+        checked, broken_at = audit.verify(self._rows.db, self._rows.keyring)
+        if broken_at:
+            self._rows.faults.record(self._rows.tenant, "audit chain")
+        return checked, broken_at

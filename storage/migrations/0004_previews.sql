@@ -1,0 +1,19 @@
+-- How many rows the tenant's data keys have sealed. A key made before `keys_since` seals no more.
+ALTER TABLE ledgers ADD COLUMN encryptions BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE ledgers ADD COLUMN keys_since BIGINT NOT NULL DEFAULT 0;
+
+-- From this format on, undo's copies count against the quota.
+CREATE INDEX undo_by_tenant ON undo (tenant, run);
+UPDATE ledgers SET bytes = bytes + (SELECT COALESCE(SUM(length(sealed)), 0) FROM undo WHERE undo.tenant = ledgers.tenant);
+
+-- The steps of a previewed compile, each sealed under the key of its session. `runner` is the actor.
+CREATE TABLE previews (
+    id TEXT PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    holder BLOB NOT NULL,
+    runner BLOB NOT NULL,
+    run TEXT NOT NULL,
+    sealed BLOB NOT NULL
+);
+CREATE INDEX previews_by_holder ON previews (holder);
+CREATE INDEX previews_by_runner ON previews (runner, run);
