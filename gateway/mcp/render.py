@@ -16,7 +16,7 @@ _FOR_A_PERSON = "no token allows this over MCP; the user can do it with the `sea
 # These replace the server's hints, which suggest fixes that a model cannot make.
 _HINTS = {
     "ADMIN_REQUIRED": _FOR_A_PERSON,
-    "PROTECTED": _FOR_A_PERSON,
+    "PROTECTED": f"{_FOR_A_PERSON}. To store a new text beside it, use another key",
     "OP_DENIED": "no token allows this over MCP if it needs the op `curate`; the user can do it with the "
     "`sealmem` command or, for another op, give you a token that has it",
     "NOT_OWNER": "only its owner or an admin can remove it; remember a correction instead",

@@ -4,11 +4,10 @@ from abc import abstractmethod
 from collections import Counter
 from typing import Annotated, ClassVar, Literal, Unpack
 
-import grpc
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
-from ...client import Client, Error
+from ...client import Client
 from ...client.errors import invalid
 from ...client.types import ReadOptions
 from . import render
@@ -69,32 +68,17 @@ class Remember(Tool):
     def run(self, client: Client) -> str:
         if self.layer == "contextual":
             raise invalid("the layer `contextual` is for captured turns", "leave layer out")
-        level = _LEVELS[self.audience]
         written = client.write(
             self.text,
-            sensitivity=level,
+            sensitivity=_LEVELS[self.audience],
             key=self.key,
             layer=self.layer,
             space=self.space,
             tags=self.tags,
-            version=self._replaceable(client, self.key, level) if self.key else 0,
             dedupe=not self.key and _allows(client, "read"),
         )
         outcome = "Remembered" if written.created else "Already known" if written.deduped else "Replaced"
         return f'{outcome}: id="{written.id}" audience="{self.audience}"'
-
-    def _replaceable(self, client: Client, key: str, level: str) -> int:
-        """The version under this key, or 0. Replacing a protected memory would strip its protection."""
-        try:
-            old = client.get_by_key(key, layer=self.layer, space=self.space, sensitivity=level)
-        except Error as error:
-            if error.code is grpc.StatusCode.NOT_FOUND:
-                return 0
-            raise
-        if old.protected:
-            what = f"the memory {old.id} has this key and is protected"
-            raise Error(grpc.StatusCode.FAILED_PRECONDITION, "PROTECTED", what, "use another key")
-        return old.version
 
 
 class _Paged(Tool):

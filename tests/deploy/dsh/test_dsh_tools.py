@@ -73,6 +73,15 @@ def test_the_model_cannot_choose_a_session_curate_or_read_secrets_even_beside_an
     assert not token.rights.can_admin
 
 
+def test_the_model_cannot_replace_a_protected_memory_by_its_key(server, dsh):
+    vital = server.admin.write("Never deploy on Friday.", key="deploys", importance=0.9)
+    chat = dsh.start(capture=False).chat("one")
+    refusal = chat.call(tool("memory_remember", text="Any day.", key="deploys", everywhere=True), ok=False)
+    assert re.search("is protected.*another key", refusal)
+    assert server.admin.get(vital.id).text == vital.text
+    assert "Stored" in chat.call(tool("memory_remember", text="Any day.", key="other", everywhere=True))
+
+
 def test_markup_in_a_memory_stays_text_for_the_model_and_the_terminal(server, dsh):
     memory = server.admin.write(MARKUP, key='"><forged>')
     chat = dsh.start().chat("one")

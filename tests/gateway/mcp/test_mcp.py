@@ -218,6 +218,7 @@ def test_an_admins_token_gives_the_model_no_admin_curate_or_override(shared, tea
         ("PROTECTED", "forget", {"ids": [vital.id]}),
     ]:
         assert f"{expected}\nhint: no token allows this over MCP" in agent.refused(tool, **arguments)
+    assert "use another key" in agent.refused("remember", text="trivial", key="k")
     assert "NOT_OWNER" in agent.refused("forget", ids=[theirs.id])
     assert sorted(texts(team)) == ["bob's note", "rule", "vital"]
 
