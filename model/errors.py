@@ -61,6 +61,7 @@ class Reason(Enum):
     QUOTA_EXCEEDED = auto(), "RESOURCE_EXHAUSTED"
     RATE_LIMITED = auto(), "RESOURCE_EXHAUSTED"
     TOO_BUSY = auto(), "RESOURCE_EXHAUSTED"
+    CANCELLED = auto(), "CANCELLED"
     STORE_UNAVAILABLE = auto(), "UNAVAILABLE"
     DAMAGED = auto(), "DATA_LOSS"
     SERVER_FAULT = auto(), "INTERNAL"

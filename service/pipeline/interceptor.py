@@ -16,10 +16,12 @@ from grpc_status import rpc_status
 
 from ...auth import decisions
 from ...auth.caller import Caller
+from ...model import work
 from ...model.errors import Fault, Reason
 from ..call import Call, Services
 from . import credentials
 from .limiter import Limiter
+from .pacing import CallWork
 from .rpcs import OPEN_SERVICES, RULES, Rule, ruled_methods
 from .telemetry import Telemetry
 
@@ -84,7 +86,7 @@ class Interceptor(grpc.ServerInterceptor):
             seen.who, narrowing = credentials.identify(self._services.store, metadata)
             who = credentials.narrowed(seen.who, narrowing)
             decisions.may_call(who, rule.op, rule.operator)
-            with self.limiter.admit(who):
+            with self.limiter.admit(who), work.doing(CallWork(who, context)):
                 yield Call(self._services, who, rule.op, context)
         except Fault as fault:
             seen.outcome = fault.reason.name

@@ -1,0 +1,65 @@
+"""The work that the current thread is doing: whose it is, and whether anybody still waits for it.
+
+The interceptor sets it for each call. Code that loops or waits calls `check` as it goes.
+"""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .errors import Fault, Reason
+
+
+class Work:
+    """This one has no deadline, and suits the server's own jobs. Each call has a subclass."""
+
+    def __init__(self, tenant: str = "") -> None:
+        self.tenant = tenant
+        # How many things it holds that others wait for. It is never made to pause while it holds one.
+        self.holding = 0
+
+    def seconds_left(self) -> float:
+        """0 once the caller has gone."""
+        return math.inf
+
+    def check(self) -> None:
+        if not self.seconds_left():
+            raise Fault(Reason.CANCELLED, "the call was cancelled or ran out of time", "give it more time")
+
+
+class _Current(threading.local):
+    def __init__(self) -> None:
+        self.work = Work()
+
+
+_current = _Current()
+
+
+def current() -> Work:
+    return _current.work
+
+
+def check() -> None:
+    """Raise if the caller has gone. A long call may also pause here, to let another's short call pass."""
+    _current.work.check()
+
+
+@contextmanager
+def doing(work: Work) -> Iterator[None]:
+    before, _current.work = _current.work, work
+    try:
+        yield
+    finally:
+        _current.work = before
+
+
+@contextmanager
+def holding() -> Iterator[None]:
+    """For the time that the current work holds a lock that other callers need."""
+    work = _current.work
+    work.holding += 1
+    try:
+        yield
+    finally:
+        work.holding -= 1
