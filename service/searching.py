@@ -10,6 +10,7 @@ from sealmem.v1 import memory_pb2 as pb
 from ..model import limits
 from ..model.filter import Filter
 from ..model.memory import Memory, now
+from ..recall.index.selection import Selection
 from ..recall.rank import query, search
 from ..recall.rank.search import Found
 from ..storage.reader import Reader
@@ -18,10 +19,21 @@ from .call import Call
 
 
 class Searched(NamedTuple):
-    found: list[Found]
-    expired: int
-    terms: list[str]
+    results: search.Results
     semantic: pb.Semantic
+    selections: list[Selection]
+
+    @property
+    def found(self) -> list[Found]:
+        return self.results.found
+
+    @property
+    def expired(self) -> int:
+        return self.results.expired
+
+    @property
+    def terms(self) -> list[str]:
+        return self.results.terms
 
 
 @contextmanager
@@ -45,12 +57,13 @@ def run(
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
     parsed = query.parse(text, now(), zone, meaning)
     with call.services.indexes.select(reader, filter, model=model) as selections:
-        found, expired = search.search(selections, parsed, count, explain, judge)
+        results = search.search(selections, parsed, count, explain, judge)
         if judge and any(selection.part.timed for selection in selections):
             # Those that have ended get a verdict too, but take no place from those that hold.
             lapsed = search.search([s.with_lapsed() for s in selections], parsed, count, explain, judge).found
-            found = sorted(({one.id: one for one in (*lapsed, *found)}).values(), reverse=True)
-        yield Searched(found, expired, parsed.terms, semantic)
+            by_id = {one.id: one for one in (*lapsed, *results.found)}
+            results = results._replace(found=sorted(by_id.values(), reverse=True))
+        yield Searched(results, semantic, selections)
 
 
 def fetch(reader: Reader, ids: list[str]) -> dict[str, Memory]:

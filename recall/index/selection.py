@@ -1,5 +1,6 @@
 """A partition as one caller sees it: what it may read there, and which of that a filter keeps."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -92,7 +93,8 @@ class Selection:
         """Whether a readable memory has it."""
         if not (postings := self.part.postings.get(term)):
             return False
-        if self.whole:
+        newest = int.from_bytes(postings[-8:], sys.byteorder) >> TF_BITS
+        if self.readable[self.part.category[newest]]:
             return True
         passages = np.frombuffer(bytes(postings), np.int64) >> TF_BITS
         return bool(self.readable.take(self.part.category.take(passages)).any())

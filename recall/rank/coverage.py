@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..index.partition import Floats, Ints
-from ..text import analysis
+from ..index.partition import ASSISTANT, Floats, Ints, Partition
+from ..text import analysis, cues
 from . import ranking
 from .lexical import Lexical, Matches
 from .query import Query
@@ -16,7 +16,10 @@ _IMAGINED_PASSAGES = 1000
 _LARGE_STORE = 300
 # A prompt with more rare words than this is about several things, and needs less of it covered.
 _ONE_SUBJECT = 3
-_IN_A_NEIGHBOUR = 0.5
+_EASING = 0.5
+# What a word counts for in a turn nearby: between people, in one exchange with an assistant, and in the next.
+_NEARBY, _SAME_EXCHANGE, _OTHER_EXCHANGE = 0.5, 0.35, 0.15
+_FRAMING, _EVERYDAY = 0.1, 0.4
 
 
 def by_chance(passages: int) -> float:
@@ -24,25 +27,49 @@ def by_chance(passages: int) -> float:
     return 0.25 + 0.035 * math.log(min(passages, 3000))
 
 
-def coverage(lexical: Lexical, matches: Matches, query: Query, heads: Ints, passages: Ints) -> Floats:
+def shares(lexical: Lexical, query: Query) -> Floats:
+    """What each term adds to the coverage of a memory that has it."""
+    rarest = math.log(lexical.passages + _IMAGINED_PASSAGES)
+    unknown = 1 + 0.5 * min(lexical.passages / _LARGE_STORE, 1)
+    framing = cues.framing(lexical.terms)
+    weights = rarest - np.log(np.maximum(lexical.df, 1))
+    for n, (term, df) in enumerate(zip(lexical.terms, lexical.df.tolist(), strict=True)):
+        if term in framing or (query.foreign and term in cues.FOREIGN):
+            weights[n] *= _FRAMING / 3 if analysis.unspaced(term) else _FRAMING
+        elif analysis.unspaced(term):
+            # A word is two characters and their pair. A pair that no memory has mostly spans two words.
+            weights[n] *= 0 if len(term) > 1 and not df else 1 / 3
+        elif term in cues.EVERYDAY or len(term) == 1 or (len(term) == 2 and term.isdigit()):
+            weights[n] *= _EVERYDAY
+        elif not df:
+            weights[n] *= unknown
+    # The terms that a very long query was not searched by are part of it all the same.
+    whole = float(weights.sum()) + max(len(query.terms) - len(lexical.terms), 0) * rarest or 1
+    found: Floats = weights / (whole * min(_ONE_SUBJECT * rarest / whole, 1) ** _EASING)
+    return found
+
+
+def coverage(
+    lexical: Lexical, matches: Matches, query: Query, heads: Ints, passages: Ints, worth: Floats
+) -> Floats:
     """From 0 to 1 for each memory, by its best passage, its author, its date and the turns around it."""
     part = matches.part
-    held = matches.holds(np.vstack((passages, ranking.around(part, heads))))
-    covered = np.maximum(held[:, 0], _IN_A_NEIGHBOUR * held[:, 1:].any(axis=1))
+    around = ranking.around(part, heads)
+    held = matches.holds(np.vstack((passages, around)))
+    covered = np.maximum(held[:, 0], (held[:, 1:] * _nearby(part, heads, around)).max(axis=1))
     dated = ranking.nearness(part.occurred[heads], query.spans) if query.spans else 0
-    rarest = np.log(lexical.passages + _IMAGINED_PASSAGES)
-    weights = rarest - np.log(np.maximum(lexical.df, 1))
     for n, term in enumerate(lexical.terms):
         if term in query.date_terms:
             covered[n] = np.maximum(covered[n], dated)
         if term in part.authors:
             covered[n] = np.maximum(covered[n], np.isin(part.speaker[heads], part.authors[term]))
-        if analysis.unspaced(term):
-            # A word is two characters and their pair. A pair that no memory has mostly spans two words.
-            weights[n] *= 0 if len(term) > 1 and not lexical.df[n] else 1 / 3
-        elif not lexical.df[n]:
-            weights[n] *= 1 + 0.5 * min(lexical.passages / _LARGE_STORE, 1)
-    whole = float(weights.sum()) or 1
-    whole = min(whole, np.sqrt(whole * _ONE_SUBJECT * rarest))
-    share: Floats = np.minimum((covered * weights[:, None]).sum(axis=0) / whole, 1)
+    share: Floats = np.minimum((covered * (worth * lexical.trust)[:, None]).sum(axis=0), 1)
     return share
+
+
+def _nearby(part: Partition, heads: Ints, around: Ints) -> Floats:
+    """People stay on a subject for some turns. With an assistant, each request may be on a new one."""
+    assistant, beside = part.traits[heads] & ASSISTANT > 0, part.traits[around] & ASSISTANT > 0
+    counts = np.full(around.shape, _OTHER_EXCHANGE)
+    counts[1, assistant] = counts[2, beside[2]] = _SAME_EXCHANGE
+    return np.where(assistant | beside.any(axis=0), counts, _NEARBY)

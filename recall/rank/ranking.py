@@ -5,7 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.memory import DAY
-from ..index.partition import ASKS, ASSISTANT, DATED, FIRST_PERSON, RETOLD, TURN, Floats, Ints, Partition
+from ..index.partition import (
+    ASKS,
+    ASSISTANT,
+    CHATTER,
+    DATED,
+    FIRST_PERSON,
+    RETOLD,
+    TURN,
+    Floats,
+    Ints,
+    Mask,
+    Partition,
+)
 from .query import Query
 
 # A score is the sum of weight times signal. Signals run from 0 to 1, but `importance` from -0.5.
@@ -25,6 +37,8 @@ WEIGHTS = {
     "first_person": 0.15,  # the speaker tells of themselves
     "date": 1.2,  # it occurred at or near a date in the query
     "when": 0.3,  # the query asks when, and it names a time
+    "latest": 5.5,  # the query asks what holds now, and it is the newest on that subject
+    "no_answer": -1.5,  # in Route, it only asks what the prompt asks, or says nothing
     "length": 0.3,  # it says more than a word or two
     "importance": 0.4,
 }
@@ -47,6 +61,9 @@ class Evidence(NamedTuple):
     best_words: float
     session: Floats
     meaning: Floats | None
+    # Each is None unless the query calls for it.
+    latest: Floats | None
+    no_answer: Mask | None
 
 
 def around(part: Partition, heads: Ints) -> Ints:
@@ -92,6 +109,11 @@ def signals(part: Partition, heads: Ints, query: Query, evidence: Evidence, cove
         "first_person": traits & (FIRST_PERSON | TURN) != TURN,
         "date": nearness(part.occurred[heads], query.spans) if query.spans else 0,
         "when": traits & DATED > 0 if query.asks_when else 0,
+        # It makes up for the words that the newest lacks, which count for more in a note.
+        "latest": 0
+        if evidence.latest is None
+        else evidence.latest[heads] * (1 - 0.8 * words) * np.where(turn, 0.7, 1),
+        "no_answer": 0 if evidence.no_answer is None else evidence.no_answer[heads] | (traits & CHATTER > 0),
         "length": _LENGTH.take(part.length[heads], mode="clip"),
         "importance": part.importance[heads] / 1e6 - 0.5,
     }

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.partition import Floats, Ints
+from ..index.partition import ASKS, TURN, Floats, Ints, Mask
 from ..index.selection import Selection
-from . import ranking
-from .coverage import by_chance, coverage
+from . import latest, ranking, widening
+from .coverage import by_chance, coverage, shares
 from .lexical import Lexical, Matches
 from .query import Query
 
 # The best this many by words, by meaning and by date are scored in full, with their neighbours.
 SEEDS = 128
 _COSTLY_POSTINGS = 8000
+_ASKED_AGAIN = 0.6
 
 
 class Found(NamedTuple):
@@ -35,6 +36,10 @@ class Found(NamedTuple):
 class Results(NamedTuple):
     found: list[Found]
     expired: int
+    # The terms that were searched by, with any that stood in for them.
+    terms: list[str]
+    # What each adds to a coverage. Only for `judge=True`.
+    shares: dict[str, float]
 
 
 def search(
@@ -43,26 +48,32 @@ def search(
     """The best `count`. A larger `count` gives the same ones first, so pages never overlap."""
     selections = [selection for selection in selections if selection.passages]
     if not selections:
-        return Results([], 0)
-    lexical = Lexical(selections, query.terms)
-    sources = [_Source(lexical, matches, query) for matches in lexical.matches]
+        return Results([], 0, query.terms, {})
+    lexical = widening.match(selections, query, cautious=judge)
+    worth = shares(lexical, query) if judge else None
+    sources = [_Source(lexical, matches, query, worth) for matches in lexical.matches]
+    newest = latest.signal(lexical) if query.asks_now else [None] * len(sources)
     sessions = lexical.session_scores()
     best_words = max(source.best_words for source in sources) or 1
     best_session = max(float(scores.max()) for scores in sessions) or 1
     best_closeness = max(source.best_closeness for source in sources)
     evidence = [
-        ranking.Evidence(source.words, best_words, scores / best_session, source.meaning(best_closeness))
-        for source, scores in zip(sources, sessions, strict=True)
+        ranking.Evidence(
+            s.words, best_words, scores / best_session, s.meaning(best_closeness), new, s.askings
+        )
+        for s, scores, new in zip(sources, sessions, newest, strict=True)
     ]
     found: list[Found] = []
     # A query that was cheap to match can afford more.
     seeds = min(max(SEEDS * _COSTLY_POSTINGS // max(int(lexical.df.sum()), 1), SEEDS), 8 * SEEDS)
     while len(found) < count and not all(source.exhausted for source in sources):
         wanted = count - len(found)
-        more = (s.next(seeds, wanted, e, explain, judge) for s, e in zip(sources, evidence, strict=True))
+        more = (s.next(seeds, wanted, e, explain) for s, e in zip(sources, evidence, strict=True))
         found += sorted((one for some in more for one in some), reverse=True)[:wanted]
         seeds *= 8
-    return Results(found, sum(source.expired for source in sources))
+    terms = [*query.terms, *(other for others in lexical.others.values() for other in others)]
+    by_term = {} if worth is None else dict(zip(lexical.terms, worth.tolist(), strict=True))
+    return Results(found, sum(source.expired for source in sources), terms, by_term)
 
 
 def _best(heads: Ints, scores: Floats, count: int) -> Ints:
@@ -73,7 +84,8 @@ def _best(heads: Ints, scores: Floats, count: int) -> Ints:
 class _Source:
     """One partition's part in a search."""
 
-    def __init__(self, lexical: Lexical, matches: Matches, query: Query) -> None:
+    def __init__(self, lexical: Lexical, matches: Matches, query: Query, worth: Floats | None) -> None:
+        self._worth = worth
         self._lexical = lexical
         self._matches = matches
         self._query = query
@@ -89,6 +101,11 @@ class _Source:
             heads, self.expired = selection.choose(heads)
             words = self.words.take(heads)
         self._pools = [(heads, words)]
+        self.askings = None if worth is None else self._askings()
+        if self.askings is not None:
+            # However often it was asked, the answer is among the candidates.
+            answers = ~self.askings[heads]
+            self._pools.append((heads[answers], words[answers]))
         self._closeness: Floats | None = None
         self.best_closeness = 0.0
         if query.meaning and part.vectors is not None:
@@ -109,6 +126,15 @@ class _Source:
         self._scored: Ints | None = None
         self.exhausted = not any(len(heads) for heads, _ in self._pools)
 
+    def _askings(self) -> Mask:
+        """The turns that ask something, in hardly any words but the query's."""
+        part, matches = self._part, self._matches
+        asking = part.traits.take(matches.passage) & (ASKS | TURN) == ASKS | TURN
+        passages, which = np.unique(matches.passage[asking], return_inverse=True)
+        found = np.zeros(len(part.ids), np.bool_)
+        found[passages] = np.bincount(which, matches.tf[asking]) >= _ASKED_AGAIN * part.length[passages]
+        return found
+
     def _by_memory(self, by_passage: Floats) -> Floats:
         """A memory scores as its best passage."""
         if not self._part.split:
@@ -122,9 +148,7 @@ class _Source:
         # The best counts in full only if it is close indeed.
         return None if self._closeness is None else self._closeness / max(best, ranking.CLOSE)
 
-    def next(
-        self, seeds: int, count: int, evidence: ranking.Evidence, explain: bool, judge: bool
-    ) -> list[Found]:
+    def next(self, seeds: int, count: int, evidence: ranking.Evidence, explain: bool) -> list[Found]:
         """The best `count` among the top `seeds` and their neighbours, less those scored before."""
         if self.exhausted:
             return []
@@ -143,10 +167,10 @@ class _Source:
         ]
         heads = heads[best]
         passages = [self._best_passage(head) for head in heads.tolist()] if part.split else heads.tolist()
-        shares = [0.0] * len(best)
-        if judge:
-            shares = coverage(
-                self._lexical, self._matches, self._query, heads, np.array(passages, np.int64)
+        covers = [0.0] * len(best)
+        if self._worth is not None:
+            covers = coverage(
+                self._lexical, self._matches, self._query, heads, np.array(passages, np.int64), self._worth
             ).tolist()
         return [
             Found(
@@ -163,7 +187,7 @@ class _Source:
                 if self._closeness is None
                 else self._closeness.item(head) / by_chance(self._lexical.passages),
             )
-            for n, head, passage, covered in zip(best.tolist(), heads.tolist(), passages, shares, strict=True)
+            for n, head, passage, covered in zip(best.tolist(), heads.tolist(), passages, covers, strict=True)
         ]
 
     def _best_passage(self, head: int) -> int:

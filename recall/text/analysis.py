@@ -6,9 +6,9 @@ from functools import reduce
 from itertools import pairwise
 from operator import iadd
 
-from .spelling import normalize
+from .spelling import normalize, unicode_form
 from .stems import LONGEST_TERM, stem
-from .words import ABBREVIATIONS, STOP_CHARACTERS, STOP_WORDS
+from .words import ABBREVIATIONS, LINKING_WORDS, STOP_CHARACTERS, STOP_WORDS
 
 PASSAGE_CHARACTERS = 1000
 _CACHED_CHUNKS = 100_000
@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 _PART = re.compile(r"\d+(?:\.\d+)+|[^-._']+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?i)(?:^\w+n't|'(?:s|m|d|re|ve|ll))$")
-_CAPITALIZED_STOP_WORDS = "|".join(sorted(word.title() for word in STOP_WORDS if len(word) > 1))
+_CAPITALIZED_STOP_WORDS = "|".join(sorted(word.title() for word in STOP_WORDS - LINKING_WORDS))
 # A stop word with a capital in the middle of a sentence is part of a name: The Who, Let It Be.
 _IN_A_NAME = re.compile(rf" (?=[A-Z])(?<=[A-Za-z] )({_CAPITALIZED_STOP_WORDS})(?![\w'’])")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -115,18 +115,23 @@ def pair_term(first: str, second: str) -> str:
     return f"{first}+{second}".casefold()
 
 
-def _name_terms(text: str) -> Iterator[str]:
+def typed_words(text: str) -> list[str]:
+    """Its words in lowercase, with their accents."""
+    return re.findall(rf"{_LETTER}+", unicode_form("NFC", text).lower())
+
+
+def name_terms(text: str) -> list[str]:
+    """Each stop word that is part of a name, alone and with the word before it."""
+    found: list[str] = []
     for word in _IN_A_NAME.finditer(text):
         before = plain_words(text[max(word.start() - LONGEST_TERM, 0) : word.start()])[-1]
-        yield from (word[1].lower(), pair_term(before, word[1]))
+        found += (word[1].lower(), pair_term(before, word[1]))
+    return found
 
 
 def terms(text: str) -> list[str]:
     """Stop words are kept in a name, and in a text that has nothing else, so that both can be found."""
-    found = content_terms(text) or plain_words(text)
-    if _IN_A_NAME.search(text):
-        found += _name_terms(text)
-    return found
+    return (content_terms(text) or plain_words(text)) + name_terms(text)
 
 
 def passages(text: str, size: int = PASSAGE_CHARACTERS) -> list[str]:

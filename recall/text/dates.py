@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import pairwise
 from typing import NamedTuple
 
-from ...model.memory import SECOND
+from ...model.memory import DAY, SECOND
 
 # A date with no year may mean any of this many recent years.
 _YEARS_BACK = 8
 _MOST_DATES = 4
+_LONGEST_RANGE = 62
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -32,6 +34,9 @@ _MONTH = (
 )
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
+_TO = r" ?(?:[-–—~/&]|\.\.\.?|to|through|thru|until|till|and|[至到和、]) ?(?:the )?"
+# The last day of a range. What follows shows that it is no count, time or other date.
+_LAST = r"(?P<last>\d{1,2})(?:st|nd|rd|th)?\b(?![-/:.]\d| ?(?:[ap]m|月))"
 _COUNT_ZH = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
 _WEEK_ZH = "周|星期|礼拜"
 
@@ -44,6 +49,14 @@ class Dates(NamedTuple):
     spans: list[tuple[int, int]]
     # The query without the words that named them.
     rest: str
+
+
+class _Named(NamedTuple):
+    """Where a query names a date, and the spans that it may mean."""
+
+    start: int
+    end: int
+    spans: list[tuple[int, int]]
 
 
 def _number(text: str) -> int:
@@ -84,8 +97,17 @@ def _absolute(match: re.Match[str], today: date) -> list[Days]:
             day = date(year, _number(found.get("month", "1")), _number(found.get("day", "1")))
         except ValueError:
             continue
-        periods.append(_period(unit, day))
+        periods.append(_range(day, found) if "last" in found else _period(unit, day))
     return periods
+
+
+def _range(first: date, found: dict[str, str]) -> Days:
+    """From a day to the last one of its range, which may lie in the next month."""
+    last = _number(found["last"])
+    month = _number(found.get("last_month", "0"))
+    days = (first + timedelta(ahead) for ahead in range(_LONGEST_RANGE if month or last > first.day else 8))
+    end = next((day for day in days if day.day == last and month in (0, day.month)), first)
+    return first, end + timedelta(1)
 
 
 def _named(match: re.Match[str], today: date) -> list[Days]:
@@ -121,15 +143,19 @@ _UNIT_ZH = f"个?(?P<unit>{'|'.join(_UNITS_ZH)})"
 _READERS: list[tuple[re.Pattern[str], Reader]] = [
     (re.compile(pattern, re.ASCII), reader)
     for pattern, reader in (
-        (rf"\b{_YEAR}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?!\d)", _absolute),
-        (rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _absolute),
-        (rf"\b{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _absolute),
+        (
+            rf"\b{_YEAR}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?)"
+            rf"(?:{_TO}(?:(?P<last_month>\d\d?)[-/])?{_LAST})?)?(?!\d)",
+            _absolute,
+        ),
+        (rf"\b{_DAY}(?:{_TO}{_LAST})? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _absolute),
+        (rf"\b{_MONTH} {_DAY}(?:{_TO}{_LAST})?(?:,? ?{_YEAR})?", _absolute),
         (rf"\b{_MONTH},? (?:of )?{_YEAR}", _absolute),
         (rf"\b(?:in|during|of|last|since|early|late|mid)[ -]{_MONTH}", _absolute),
         (rf"\b(?:in|during|of|spring|summer|autumn|fall|winter) {_YEAR}\b", _absolute),
         (
             rf"(?:(?P<year>\d{{4}}|[前去今]) ?年 ?)?(?P<month>{_COUNT_ZH}) ?月份?"
-            rf"(?: ?(?P<day>{_COUNT_ZH}) ?[日号])?",
+            rf"(?: ?(?P<day>{_COUNT_ZH}) ?(?:[日号]?{_TO}(?P<last>{_COUNT_ZH}) ?)?[日号])?",
             _absolute,
         ),
         (rf"{_YEAR} ?年", _absolute),
@@ -147,6 +173,7 @@ _READERS: list[tuple[re.Pattern[str], Reader]] = [
         (rf"\blast (?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
     )
 ]
+_RANGE = re.compile(r"[-–—~/至到]|\.\.\.?|(?:to|through|thru|until|till)(?: the)?")
 # Every pattern above holds one of these, so most queries are spared them all.
 _HINT = re.compile(
     r"\d|day|week|year|month|night|morning|[天日晚早周期拜月年]|\b(?:" + "|".join(_MONTHS) + ")"
@@ -158,19 +185,28 @@ def find(query: str, now: int, zone: tzinfo) -> Dates:
     if not _HINT.search(rest):
         return Dates([], query)
     today = datetime.fromtimestamp(now / SECOND, zone).date()
-    spans = []
-    budget = _MOST_DATES
+    named: list[_Named] = []
     for pattern, read in _READERS:
-        for match in list(pattern.finditer(rest))[:budget]:
+        for match in list(pattern.finditer(rest))[: _MOST_DATES - len(named)]:
             try:
                 found = [(_start(first, zone), _start(end, zone)) for first, end in read(match, today)]
             except (ValueError, OverflowError):
                 continue
             if found:
-                spans += found
-                rest = rest.replace(match[0], " ", 1)
-                budget -= 1
+                named.append(_Named(*match.span(), found))
+                rest = rest[: match.start()] + " " * len(match[0]) + rest[match.end() :]
+    spans = [span for one in named for span in one.spans]
+    for first, second in pairwise(sorted(named)):
+        word = rest[first.end : second.start].strip()
+        if _RANGE.fullmatch(word) or (word == "and" and rest[: first.start].rstrip().endswith("between")):
+            spans += _between(first.spans, second.spans)
     return Dates(spans, rest if spans else query)
+
+
+def _between(firsts: list[tuple[int, int]], lasts: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The time between two dates. One with no year takes the year that makes that shorter than a year."""
+    gaps = [(end, start) for _, end in firsts for start, _ in lasts if end < start]
+    return [(start, end) for start, end in gaps if len(firsts) == len(lasts) == 1 or end - start < 360 * DAY]
 
 
 def _start(day: date, zone: tzinfo) -> int:

@@ -19,6 +19,10 @@ _LANGUAGES = {
     "HEBREW": ("yiddish",),
     "TAMIL": ("tamil",),
 }
+# These languages also inflect the start of a word.
+PREFIXES = {
+    "indonesian": ("ber", "di", "ke", "me", "mem", "men", "meng", "pe", "pem", "pen", "peng", "per", "ter"),
+}
 _NOT_LATIN = {"english", "porter"}.union(*_LANGUAGES.values()) - {"serbian"}
 _LATIN = ("english", *sorted(set(Stemmer.algorithms()) - _NOT_LATIN))
 

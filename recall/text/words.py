@@ -15,6 +15,8 @@ STOP_WORDS = _words("""
     whose why will with would you your yours yourself yourselves
 """)
 
+# With a capital they are still no name, only part of a title or a heading.
+LINKING_WORDS = _words("a an and are as at by for from i in is of on or the to with")
 # In capitals, these are no stop words.
 ABBREVIATIONS = _words("IT US WHO")
 

@@ -1,5 +1,7 @@
 """Route: whether a prompt needs memory, which memories qualify, and the block that carries them."""
 
+from msgspec.structs import replace
+
 from sealmem.v1 import memory_pb2 as pb
 
 from ...auth import decisions
@@ -7,19 +9,17 @@ from ...auth.caller import Caller
 from ...model import limits
 from ...model.errors import invalid
 from ...model.filter import Filter
-from ...model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, Memory, now
+from ...model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, TURN_LAYER, now
 from ...model.principal import Principal
 from ...recall.index import listing
-from ...recall.rank import gate, packing, verdicts
-from ...recall.rank.search import Found
+from ...recall.rank import exchange, gate, packing, verdicts
+from ...recall.rank.routed import EXCERPTS, Routed
 from ...recall.text.excerpt import excerpt
 from ...storage.reader import Reader
 from .. import searching, wire
 from ..call import Call
 
 _FEWEST_CANDIDATES = 24
-# In characters. A memory that does not fit at one length is tried at the next.
-_EXCERPTS = (1000, 400, 120)
 
 
 def spaces(who: Principal, named: str) -> frozenset[str]:
@@ -49,23 +49,44 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     if not reply.needed:
         return reply
     count = max(2 * limit, _FEWEST_CANDIDATES)
-    with searching.run(
-        call, reader, request.prompt, filter, zone, count, request.explain, judge=True
-    ) as result:
-        memories = searching.fetch(reader, [one.id for one in result.found])
-        packer = _Packer(
-            reply, packing.Block(packing.RECALLED, budget, zone), searching.Room(budget), limit, result.terms
-        )
-        enough, prompt_terms, at = verdicts.enough_coverage(result.found), frozenset(result.terms), now()
-        for one in result.found:
-            if memory := memories.get(one.id):
-                verdict = verdicts.rule(memory, one, enough, prompt_terms, at)
-                decision, reason = packer.add(memory, one) if verdict is verdicts.ACCEPTED else verdict
-                reply.verdicts.add(
-                    id=one.id, decision=decision, reason=reason, score=one.score, coverage=one.coverage
-                )
-        reply.context, reply.semantic = reply.context + packer.block.text(), result.semantic
+    for subject in gate.subjects(request.prompt):
+        among = replace(filter, not_layers=filter.not_layers | {TURN_LAYER}) if subject.chore else filter
+        with searching.run(
+            call, reader, subject.text, among, zone, count, request.explain, judge=True
+        ) as result:
+            routed = Routed(result.terms, limit, budget, zone, searching.Room(budget).take)
+            _fill(routed, subject, result, reader)
+        reply.semantic = result.semantic
+        # If no subject finds anything, the verdicts are those of the first.
+        if routed.hits or not reply.verdicts:
+            _report(reply, routed)
+        if routed.hits:
+            break
     return reply
+
+
+def _fill(routed: Routed, subject: gate.Subject, result: searching.Searched, reader: Reader) -> None:
+    memories = searching.fetch(reader, [one.id for one in result.found])
+    judge = verdicts.Judge(subject, result.results, now())
+    rulings = judge.rule(memories)
+    accepted = (one.memory.id for one in rulings if one.verdict.decision is verdicts.Decision.ACCEPT)
+    exchanges = {id: exchange.following(result.selections, id) for id in accepted}
+    if more := [
+        id for one in exchanges.values() for id in one.corrections + one.replies if id not in memories
+    ]:
+        memories |= searching.fetch(reader, more)
+    routed.fill(judge, rulings, exchanges, memories)
+
+
+def _report(reply: pb.RouteResponse, routed: Routed) -> None:
+    reply.ClearField("verdicts")
+    for id, (_, found, (decision, reason)) in routed.rulings.items():
+        reply.verdicts.add(
+            id=id, decision=decision, reason=reason, score=found.score, coverage=found.coverage
+        )
+    for (memory, found, _), text in routed.hits:
+        searching.set_hit(reply.hits.add(), memory, found, text, now())
+    reply.context += routed.text()
 
 
 def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) -> Filter:
@@ -85,7 +106,7 @@ def _mood(call: Call, reader: Reader, routed: Filter, block: packing.Block) -> t
     with call.services.indexes.select(reader, own) as selections:
         ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
     for mood in reader.get_many(ids).values():
-        if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in _EXCERPTS):
+        if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in EXCERPTS):
             return mood.id, block.text()
     return "", ""
 
@@ -102,35 +123,3 @@ def _gate(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
             return pb.RouteResponse(needed=judged, gate=pb.GATE_JUDGE, gate_reason="judged")
         reason = "judge_failed" if chat else "no_judge"
     return pb.RouteResponse(needed=needed, gate=pb.GATE_SMART, gate_reason=reason)
-
-
-class _Packer:
-    """Puts the memories that qualify into the reply, while there is room."""
-
-    def __init__(
-        self,
-        reply: pb.RouteResponse,
-        block: packing.Block,
-        room: searching.Room,
-        limit: int,
-        terms: list[str],
-    ) -> None:
-        self.block = block
-        self._reply = reply
-        self._room = room
-        self._limit = limit
-        self._terms = terms
-        self._said: set[tuple[str, str]] = set()
-
-    def add(self, memory: Memory, found: Found) -> verdicts.Verdict:
-        if (memory.author, memory.text) in self._said:
-            return verdicts.DUPLICATE
-        if len(self._reply.hits) == self._limit:
-            return verdicts.OVER_LIMIT
-        for size in _EXCERPTS if self._room.take(memory) else ():
-            text = excerpt(memory.text, found.passage, self._terms, size)
-            if self.block.add(memory, text):
-                self._said.add((memory.author, memory.text))
-                searching.set_hit(self._reply.hits.add(), memory, found, text, now())
-                return verdicts.ACCEPTED
-        return verdicts.OVER_BUDGET

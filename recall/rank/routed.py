@@ -1,0 +1,111 @@
+"""What Route gives: the memories that qualify and the turns that belong with them, while there is room."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import tzinfo
+
+from ...model.memory import Memory
+from ..text.excerpt import excerpt
+from . import packing, verdicts
+from .exchange import Exchange
+from .verdicts import Decision, Judge, Ruling, Verdict
+
+# In characters. A memory that does not fit at one length is tried at the next.
+EXCERPTS = (1000, 400, 120)
+
+
+class Routed:
+    def __init__(
+        self,
+        terms: Sequence[str],
+        limit: int,
+        budget: int,
+        zone: tzinfo,
+        fits_reply: Callable[[Memory], bool],
+    ) -> None:
+        # Each with the text that is shown of it, the best first.
+        self.hits: list[tuple[Ruling, str]] = []
+        self.rulings: dict[str, Ruling] = {}
+        self._terms = terms
+        self._limit = limit
+        self._budget = budget
+        self._zone = zone
+        self._fits_reply = fits_reply
+        self._room = self._block().room
+        self._said: set[tuple[str, str]] = set()
+
+    def fill(
+        self,
+        judge: Judge,
+        rulings: list[Ruling],
+        exchanges: Mapping[str, Exchange],
+        memories: Mapping[str, Memory],
+    ) -> None:
+        self.rulings = {ruling.memory.id: ruling for ruling in rulings}
+        for ruling in _in_order_of_need(rulings):
+
+            def along(ids: list[str], verdict: Verdict, hit: Ruling = ruling) -> list[Ruling]:
+                found = hit.found._replace(passage=0, signals={})
+                there = (memories[id] for id in ids if id in memories)
+                return [Ruling(memory, found, verdict) for memory in there if not judge.bar(memory)]
+
+            corrections, replies = exchanges.get(ruling.memory.id, ([], []))
+            self._offer(
+                judge, ruling, along(corrections, verdicts.CORRECTION), along(replies, verdicts.REPLY)
+            )
+
+    def text(self) -> str:
+        """In order of time, so that what holds now is read last."""
+        block = self._block()
+        for ruling, text in sorted(
+            self.hits, key=lambda hit: (hit[0].memory.occurred_at, hit[0].memory.position)
+        ):
+            block.add(ruling.memory, text)
+        return block.text()
+
+    def _offer(self, judge: Judge, hit: Ruling, corrections: list[Ruling], replies: list[Ruling]) -> None:
+        if self._has(hit):
+            refusal = None
+        elif not replies and judge.only_asks_again(hit.memory):
+            refusal = verdicts.SAYS_NOTHING
+        elif (hit.memory.author, hit.memory.text) in self._said:
+            refusal = verdicts.DUPLICATE
+        else:
+            refusal = None
+        # Without its correction a turn would mislead, so they are given together or not at all.
+        if refusal := refusal or self._add([hit, *corrections], EXCERPTS):
+            self.rulings[hit.memory.id] = hit._replace(verdict=refusal)
+        for reply in replies if refusal in (None, verdicts.DUPLICATE) else ():
+            if (reply.memory.author, reply.memory.text) not in self._said:
+                self._add([reply], EXCERPTS[1:])
+
+    def _has(self, ruling: Ruling) -> bool:
+        return any(hit.memory.id == ruling.memory.id for hit, _ in self.hits)
+
+    def _add(self, group: list[Ruling], sizes: Sequence[int]) -> Verdict | None:
+        """Adds all of them, or says why it added none."""
+        group = [ruling for ruling in group if not self._has(ruling)]
+        if len(self.hits) + len(group) > self._limit:
+            return verdicts.OVER_LIMIT
+        for size in sizes:
+            shown = [(one, excerpt(one.memory.text, one.found.passage, self._terms, size)) for one in group]
+            trial = self._block()
+            trial.room = self._room
+            if all(trial.add(one.memory, text) for one, text in shown):
+                if not all(self._fits_reply(one.memory) for one in group):
+                    break
+                self._room = trial.room
+                self.hits += shown
+                self.rulings.update((one.memory.id, one) for one in group)
+                self._said.update((one.memory.author, one.memory.text) for one in group)
+                return None
+        return verdicts.OVER_BUDGET
+
+    def _block(self) -> packing.Block:
+        return packing.Block(packing.RECALLED, self._budget, self._zone)
+
+
+def _in_order_of_need(rulings: list[Ruling]) -> list[Ruling]:
+    """Those that qualify, by score, but with any later change right after the best."""
+    changes = [ruling for ruling in rulings if ruling.verdict is verdicts.LATER_CHANGE][:2]
+    others = [one for one in rulings if one.verdict.decision is Decision.ACCEPT and one not in changes]
+    return others[:1] + changes + others[1:]
