@@ -36,6 +36,6 @@ def _telling(matches: Matches, counted: Floats) -> tuple[Ints, Floats, Mask]:
     words = matches.total(counted)
     passages = np.flatnonzero(words)
     passages = passages[part.traits[passages] & (ASKS | ASSISTANT) == 0]
-    passages = passages[matches.selection.keeps(part.head[passages])]
+    passages = passages[np.isin(part.head[passages], matches.selection.choose(part.head[passages])[0])]
     changed = Matches(matches.selection, [""], {"": sorted(cues.CHANGES)}).holds(passages)[0]
     return part.head[passages], words[passages], changed

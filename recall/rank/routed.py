@@ -1,6 +1,6 @@
 """What Route gives: the memories that qualify and the turns that belong with them, while there is room."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 
 from ...model.memory import Memory
@@ -42,15 +42,12 @@ class Routed:
     ) -> None:
         self.rulings = {ruling.memory.id: ruling for ruling in rulings}
         for ruling in _in_order_of_need(rulings):
-
-            def along(ids: list[str], verdict: Verdict, hit: Ruling = ruling) -> list[Ruling]:
-                found = hit.found._replace(passage=0, signals={})
-                there = (memories[id] for id in ids if id in memories)
-                return [Ruling(memory, found, verdict) for memory in there if not judge.bar(memory)]
-
             corrections, replies = exchanges.get(ruling.memory.id, ([], []))
             self._offer(
-                judge, ruling, along(corrections, verdicts.CORRECTION), along(replies, verdicts.REPLY)
+                judge,
+                ruling,
+                _brought(judge, ruling, verdicts.CORRECTION, map(memories.get, corrections)),
+                _brought(judge, ruling, verdicts.REPLY, map(memories.get, replies)),
             )
 
     def text(self) -> str:
@@ -63,20 +60,18 @@ class Routed:
         return block.text()
 
     def _offer(self, judge: Judge, hit: Ruling, corrections: list[Ruling], replies: list[Ruling]) -> None:
-        if self._has(hit):
-            refusal = None
-        elif not replies and judge.only_asks_again(hit.memory):
-            refusal = verdicts.SAYS_NOTHING
-        elif (hit.memory.author, hit.memory.text) in self._said:
-            refusal = verdicts.DUPLICATE
-        else:
-            refusal = None
+        refusal = None if self._has(hit) else self._useless(judge, hit.memory, bool(replies))
         # Without its correction a turn would mislead, so they are given together or not at all.
         if refusal := refusal or self._add([hit, *corrections], EXCERPTS):
             self.rulings[hit.memory.id] = hit._replace(verdict=refusal)
         for reply in replies if refusal in (None, verdicts.DUPLICATE) else ():
             if (reply.memory.author, reply.memory.text) not in self._said:
                 self._add([reply], EXCERPTS[1:])
+
+    def _useless(self, judge: Judge, memory: Memory, answered: bool) -> Verdict | None:
+        if not answered and judge.only_asks_again(memory):
+            return verdicts.SAYS_NOTHING
+        return verdicts.DUPLICATE if (memory.author, memory.text) in self._said else None
 
     def _has(self, ruling: Ruling) -> bool:
         return any(hit.memory.id == ruling.memory.id for hit, _ in self.hits)
@@ -102,6 +97,12 @@ class Routed:
 
     def _block(self) -> packing.Block:
         return packing.Block(packing.RECALLED, self._budget, self._zone)
+
+
+def _brought(judge: Judge, hit: Ruling, verdict: Verdict, turns: Iterable[Memory | None]) -> list[Ruling]:
+    """Turns that come with a hit take its score."""
+    found = hit.found._replace(passage=0, signals={})
+    return [Ruling(turn, found, verdict) for turn in turns if turn and not judge.bar(turn)]
 
 
 def _in_order_of_need(rulings: list[Ruling]) -> list[Ruling]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from ...model.memory import Memory, State
@@ -119,6 +120,11 @@ class Judge:
         own = pasted.split(memory.text[: analysis.PASSAGE_CHARACTERS]).own
         return not cues.CHANGES.isdisjoint(analysis.content_terms(own)) and self._shares_subject(own)
 
+    @cached_property
+    def _identifiers(self) -> frozenset[str]:
+        words = filter(_IDENTIFIER.search, self._subject.text.split())
+        return frozenset(analysis.content_terms(" ".join(words)))
+
     def _without_pasted(self, memory: Memory, found: Found) -> Found:
         """A log has words on every subject. Only its errors, and identifiers in the prompt, count fully."""
         if (
@@ -132,9 +138,8 @@ class Judge:
         own, output = pasted.split(passages[at], "".join(passages[:at]))
         if not output or self._subject.pasted:
             return found
-        asked_for = " ".join(filter(_IDENTIFIER.search, self._subject.text.split()))
-        counted = analysis.content_terms(f"{own} {pasted.errors(output)} {asked_for}")
-        only_pasted = set(analysis.content_terms(output)).difference(counted)
+        counted = analysis.content_terms(f"{own} {pasted.errors(output)}")
+        only_pasted = set(analysis.content_terms(output)).difference(counted, self._identifiers)
         share = sum(share for term, share in self._results.shares.items() if term in only_pasted)
         kept = _ASSISTANTS_CODE if memory.role == "assistant" else _PASTED
         return found._replace(coverage=max(found.coverage - share * (1 - kept), 0))

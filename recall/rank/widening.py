@@ -67,7 +67,7 @@ def _stand_ins(
 def _words(query: Query, terms: set[str]) -> dict[str, str]:
     """Those of the terms that are worth widening, each with the word that it was typed as."""
     terms = terms - query.date_terms - cues.FOREIGN - cues.FRAMING - STOP_WORDS
-    typed = {stems.stem(normalize(word)): word for word in analysis.typed_words(query.text)}
+    typed = {stems.stem(normalize(word)): word for word in dict.fromkeys(analysis.typed_words(query.text))}
     words = {term: typed.get(term, term) for term in query.terms if term in terms}
     return {term: word for term, word in words.items() if len(word) > 3 and not analysis.unspaced(term)}
 

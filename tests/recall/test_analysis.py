@@ -129,6 +129,18 @@ def days(query, zone=UTC):
         (["Yesterday's bug", "昨天", "a day ago", "last Tuesday"], "2026-03-17 2026-03-18"),
         (["the day before yesterday", "前天", "two days ago", "两天前"], "2026-03-16 2026-03-17"),
         (["last week", "上周", "上个星期"], "2026-03-09 2026-03-16"),
+        (
+            [
+                "2025-07-25/26",
+                "2025-07-25..07-26",
+                "25-26 July 2025",
+                "July 25th to 26th, 2025",
+                "2025年7月25日至26日",
+            ],
+            "2025-07-25 2025-07-27",
+        ),
+        (["2025-07-31/01"], "2025-07-31 2025-08-02"),
+        (["2025-07-25 - 10:30"], "2025-07-25 2025-07-26"),
         (["上周五"], "2026-03-13 2026-03-14"),
         (["last month", "上个月", "今年2月"], "2026-02-01 2026-03-01"),
         (["3 months ago", "三个月前"], "2025-12-01 2026-01-01"),
@@ -137,6 +149,12 @@ def days(query, zone=UTC):
 )
 def test_dates_are_read(queries, span):
     assert [days(query) for query in queries] == [[span]] * len(queries)
+
+
+def test_a_range_between_two_dates_has_the_days_between_them():
+    for query in ("2025-07-30 to 2025-08-02", "between 30 July and 2 August 2025", "2025年7月30日到8月2日"):
+        assert "2025-07-31 2025-08-02" in days(query)
+    assert "2025-07-31 2025-08-02" not in days("on 2025-07-30 and 2025-08-02")
 
 
 def test_a_date_without_a_year_is_any_recent_one():
