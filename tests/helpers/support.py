@@ -24,6 +24,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SEALMEM = str(Path(sys.executable).with_name("sealmem"))
 # `make faults` picks one for each run. Without it, the tests make the same random choices every time.
 SEED = os.environ.get("FAULTS_SEED", "")
+# With these options, a listing leaves out nothing that the token may read.
+EVERYTHING = {"include_secret": True, "include_superseded": True, "validity": False}
 
 
 def need(found, what):
