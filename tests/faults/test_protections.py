@@ -76,20 +76,26 @@ REMOVALS = [
         "recall/test_semantic.py::test_without_an_embedder_the_reply_says_so",
     ),
 ]
-
-
-@pytest.mark.parametrize(
-    ("promise", "file", "old", "new", "test"), REMOVALS, ids=[row[0] for row in REMOVALS]
+each_removal = pytest.mark.parametrize(
+    ("file", "old", "new", "test"), [pytest.param(*row, id=promise) for promise, *row in REMOVALS]
 )
-def test_without_its_protection_a_promises_test_fails(tmp_path, promise, file, old, new, test):
+
+
+@each_removal
+def test_each_patch_still_applies_and_names_a_test(file, old, new, test):
     source, (path, _, name) = (ROOT / file).read_text(), test.partition("::")
-    assert (source.count(old), name in (ROOT / "tests" / path).read_text()) == (1, True)
-    if scale(quick=True, long=False):
-        return
+    assert source.count(old) == 1
+    assert f"def {name or 'test_'}" in (ROOT / "tests" / path).read_text()
+    compile(source.replace(old, new), file, "exec")
+
+
+@pytest.mark.skipif(scale(quick=True, long=False), reason="protections are removed only under `make faults`")
+@each_removal
+def test_without_its_protection_a_promises_test_fails(tmp_path, file, old, new, test):
     for marker in (*ROOT.glob("*/py.typed"), ROOT / "proto/sealmem/v1/py.typed"):
         shutil.copytree(marker.parent, tmp_path / "sealmem" / marker.parent.name)
     (tmp_path / "sealmem/__init__.py").touch()
-    (tmp_path / "sealmem" / file).write_text(source.replace(old, new))
+    (tmp_path / "sealmem" / file).write_text((ROOT / file).read_text().replace(old, new))
     command = [sys.executable, "-m", "pytest", "-x", "-k", "not postgres", ROOT / "tests" / test]
     done = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
