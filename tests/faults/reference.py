@@ -5,12 +5,28 @@ from dataclasses import dataclass, field, replace
 LEVELS = ["public", "internal", "personal", "private", "secret"]
 LAYERS = ["knowledge", "fact", "manual", "contextual"]
 SPACES = ["default", "shop"]
+# The years in which a memory may start to hold. One that names none starts when it is written.
+STARTS = [2010, 2015, None, 2090, 2095]
+
+
+def is_future(start):
+    return STARTS.index(start) > STARTS.index(None)
+
+
+@dataclass(eq=False)
+class Tenant:
+    admin: object = field(repr=False)
+    # The member lists, by space. A space without one is open to all.
+    members: dict = field(default_factory=dict)
+
+    def lets_in(self, actor, space):
+        return actor in self.members.get(space, [actor])
 
 
 @dataclass(eq=False)
 class Token:
     client: object = field(repr=False)
-    tenant: int
+    tenant: Tenant
     actor: str
     session: str = ""
     clearance: str = "secret"
@@ -37,6 +53,7 @@ class Token:
             LEVELS.index(note.level) <= LEVELS.index(self.clearance)
             and note.layer in (self.layers or LAYERS)
             and note.space in (self.spaces or SPACES)
+            and self.tenant.lets_in(self.actor, note.space)
         )
 
     def in_audience(self, note):
@@ -59,17 +76,28 @@ class Token:
             and bool(note.session or not note.bound)
         )
 
+    def edits(self, note):
+        return self.reads(note) and note.actor == self.actor and self.writes(note)
+
+    def supersedes(self, note):
+        return self.reads(note) and self.writes(note) and (note.actor == self.actor or not note.protected)
+
 
 @dataclass(frozen=True)
 class Note:
+    """One version of a memory."""
+
     text: str
-    tenant: int
+    tenant: Tenant
     actor: str
     session: str
     level: str
     layer: str
     space: str
     expired: bool = False
+    start: int | None = None
+    protected: bool = False
+    key: str = ""
 
     @property
     def shared(self):
@@ -84,13 +112,70 @@ class Note:
         return self.layer == "contextual" and bool(self.session)
 
     @property
+    def owner(self):
+        return self.tenant, self.actor, self.session
+
+    @property
     def category(self):
-        return self.level, self.layer, self.space, self.bound and self.session
+        return self.level, self.layer, self.space, self.bound and self.session, self.start
+
+    def belongs_to(self, tenant, actor, session):
+        """An empty session stands for the whole actor."""
+        return (self.tenant, self.actor) == (tenant, actor) and session in ("", self.session)
 
     def erased_with(self, tenant, actor, session):
-        """An empty session stands for the whole actor."""
-        if (self.tenant, self.actor) != (tenant, actor):
-            return False
-        if session:
-            return self.session == session and (self.bound or self.turn)
-        return self.turn or not self.shared
+        sealed_with_its_keys = self.turn or (self.bound if session else not self.shared)
+        return self.belongs_to(tenant, actor, session) and sealed_with_its_keys
+
+
+@dataclass(eq=False)
+class Memory:
+    id: str
+    # Oldest first.
+    versions: list
+    # Each voter's stance, by actor.
+    votes: dict = field(default_factory=dict)
+    predecessor: "Memory | None" = field(default=None, repr=False)
+    # It stays set when its owner's own successor goes, since it then stays superseded.
+    successor: "Memory | None" = field(default=None, repr=False)
+    # The successor's start, which means something only while there is a successor.
+    end: int | None = None
+    # The session that an import says it was compiled from.
+    compiled_from: str | None = None
+
+    @property
+    def now(self):
+        return self.versions[-1]
+
+    @property
+    def superseded(self):
+        return bool(self.successor) and not is_future(self.end)
+
+    @property
+    def state(self):
+        if self.superseded:
+            return "superseded"
+        return (
+            "expired" if self.now.expired else "not_yet_effective" if is_future(self.now.start) else "current"
+        )
+
+    @property
+    def tally(self):
+        return tuple([*self.votes.values()].count(stance) for stance in ("confirm", "refute"))
+
+    @property
+    def replaced(self):
+        """Its predecessor, unless that has been reworded since and so holds again."""
+        return self.predecessor if self.predecessor and self.predecessor.successor is self else None
+
+    def release(self):
+        """It is removed or moved, so another owner's predecessor holds again."""
+        if self.replaced and self.replaced.now.actor != self.now.actor:
+            self.replaced.successor = None
+        self.predecessor = None
+
+    def erased_with(self, tenant, actor, session):
+        compiled = self.compiled_from is not None and session in ("", self.compiled_from)
+        return self.now.erased_with(tenant, actor, session) or (
+            compiled and self.now.belongs_to(tenant, actor, "")
+        )
