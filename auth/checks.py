@@ -77,15 +77,17 @@ def writes(caller: Caller, label: Label) -> None:
         admin(who, f'sharing the layer "{label.layer}", which enters everyone\'s prompt,')
 
 
-def changes(caller: Caller, memory: Memory) -> None:
-    """The caller is the memory's owner or an admin, and could have written it."""
-    who = caller.principal
-    can_write(who)
+def owns(who: Principal, memory: Memory) -> None:
     if memory.actor != who.actor and not who.rights.can_admin:
         what = f"the memory {memory.id} belongs to {quote(memory.actor)}"
         raise Fault(
             Reason.NOT_OWNER, what, "ask its owner or an admin, or supersede it if it is not protected"
         )
+
+
+def changes(caller: Caller, memory: Memory) -> None:
+    """The caller is the memory's owner or an admin, and could have written it."""
+    owns(caller.principal, memory)
     writes(caller, memory.label)
 
 

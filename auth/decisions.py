@@ -70,7 +70,7 @@ def may_overwrite(caller: Caller, old: Memory, new: Memory, knowingly: bool) -> 
     may_edit(caller, old, new)
     if old.protected and not (knowingly or within(caller.principal.rights.ops_allow, Op.CURATE)):
         what = f"the memory {old.id} has this key and is protected"
-        raise Fault(Reason.PROTECTED, what, "use another key, or give its version to replace it")
+        raise Fault(Reason.PROTECTED, what, "use another key, or update it by its id")
 
 
 def may_supersede(caller: Caller, old: Memory) -> None:
@@ -92,10 +92,11 @@ def may_forget(caller: Caller, memory: Memory | None, override: bool) -> None:
         checks.admin(caller.principal, "deleting a damaged row")
         checks.unlimited(caller.principal, "deleting a damaged row")
         return
-    checks.changes(caller, memory)
+    checks.owns(caller.principal, memory)
     if memory.protected and not override:
         what = f"the memory {memory.id} is protected (pinned, persona, or importance of 0.7 or more)"
         raise Fault(Reason.PROTECTED, what, "pass override (--override) to forget it")
+    checks.writes(caller, memory.label)
 
 
 def may_erase(caller: Caller, owner: Owner) -> None:

@@ -15,7 +15,7 @@ from ..model.preferences import Preferences
 from ..model.principal import Principal
 from .memories.changes import Changes
 from .store import Store
-from .tenancy import audit, policies, preferences, sessions
+from .tenancy import audit, choices, policies, sessions
 
 
 class Accounts:
@@ -87,22 +87,22 @@ class Accounts:
 
     def injection(self, session: str) -> Injection:
         who = decisions.in_session(self._who, session)
-        return sessions.injection(self._rows, Owner(who.actor, who.session))
+        return choices.read(self._rows, Owner(who.actor, session), Injection) if session else Injection()
 
     def set_injection(self, session: str, choice: Injection) -> None:
         decisions.may_set_injection(self._who, session)
         with self._changes() as changes:
-            sessions.set_injection(changes, Owner(self._who.actor, session), choice)
+            choices.write(changes, Owner(self._who.actor, session), choice)
             changes.tx.audit(self._who, Action.INJECTION, session)
 
     def preferences(self, actor: str) -> Preferences:
         decisions.may_read_preferences(self._caller, actor)
-        return preferences.read(self._rows, actor)
+        return choices.read(self._rows, Owner(actor), Preferences)
 
     def set_preferences(self, chosen: Preferences) -> None:
         decisions.may_set_preferences(self._who)
         with self._changes() as changes:
-            preferences.write(changes.tx, self._who.actor, chosen)
+            choices.write(changes, Owner(self._who.actor), chosen)
             changes.tx.audit(self._who, Action.PREFERENCES)
 
     def members(self) -> dict[str, frozenset[str]]:

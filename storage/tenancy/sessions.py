@@ -1,11 +1,7 @@
 """The register of sessions, which also remembers the erased ones."""
 
-from msgspec import msgpack
-
 from ...model.errors import Fault, Reason, quote
-from ...model.injection import Injection
 from ...model.memory import Owner, now
-from ..crypto.sealing import Unsealable
 from ..engine.database import Row
 from ..memories.rows import Rows
 from .transaction import TenantTransaction
@@ -48,26 +44,3 @@ def mark_erased(tx: TenantTransaction, names: list[bytes]) -> None:
              ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', injection = NULL,
              erased_at = excluded.erased_at"""
     tx.db.many(sql, [(name, tx.keyring.tenant, now()) for name in names])
-
-
-def injection(rows: Rows, owner: Owner) -> Injection:
-    name = rows.keyring.name_of(owner)
-    sql = "SELECT injection FROM sessions WHERE holder = ? AND injection IS NOT NULL"
-    if not owner.session or not (found := rows.db.execute(sql, (name,))):
-        return Injection()
-    try:
-        [(sealed,)] = found
-        return msgpack.decode(
-            rows.keyring.root_for(rows.db, sealed).open(sealed, ("injection", name)), type=Injection
-        )
-    except Unsealable:
-        rows.faults.record(rows.tenant, f"session {name.hex()}")
-        what = "this session's choice of what to inject failed its integrity check"
-        raise Fault(Reason.DAMAGED, what, "set it again") from None
-
-
-def set_injection(rows: Rows, owner: Owner, chosen: Injection) -> None:
-    register(rows, owner)
-    name = rows.keyring.name_of(owner)
-    sealed = rows.keyring.root.seal(msgpack.encode(chosen), ("injection", name))
-    rows.db.execute("UPDATE sessions SET injection = ? WHERE holder = ?", (sealed, name))
