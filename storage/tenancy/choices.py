@@ -19,7 +19,7 @@ _TABLES: dict[type, Table] = {Injection: TABLES["sessions"], Preferences: TABLES
 
 
 def read(rows: Rows, owner: Owner, kind: type[Choice]) -> Choice:
-    table = _TABLES[kind]
+    table: Table = _TABLES[kind]
     for name, sealed in rows.where(table.name, "holder = ?", (rows.keyring.name_of(owner),)):
         if sealed is None:
             break

@@ -107,13 +107,13 @@ def stored_bytes(server):
 
 
 def test_the_quota_counts_undo_copies_and_a_full_tenant_can_still_make_room(server, alice):
-    ids = [m.id for m in alice.write_many([{"text": "The heron wades " * 50}] * 3)]
+    alice.write_many([{"text": "The heron wades " * 50}] * 3)
     alice.write("Gone " * 100, valid_until="2020-01-01")
     server.operator.set_quota("default", max_bytes=100)
     for act in (
         lambda: alice.maintain("scrub", apply=True),
         lambda: alice.maintain("merge", apply=True),
-        lambda: alice.forget(ids[0]),
+        lambda: alice.forget(alice.read("heron").hits[0].id),
         lambda: alice.erase_actor("alice"),
     ):
         act()
