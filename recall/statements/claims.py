@@ -1,0 +1,103 @@
+"""What a statement says, in a form that can be compared: a subject, its values, and what it denies."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ..text import analysis
+from . import chinese, english
+from .cues import Kind
+from .sentences import Sentence
+from .words import BREAK, Word
+
+_RULE_TERMS = frozenset(analysis.content_terms(english.RULE_WORDS))
+_RULE_PAIRS = frozenset(chinese.RULE_WORDS.split())
+_FRAMES = frozenset({Kind.OPENER, Kind.REQUEST, Kind.LASTING, Kind.DENIAL, Kind.RETIREMENT, Kind.EVERYWHERE})
+# What is denied or given up runs to one of these.
+_ENDS_DENIAL = frozenset({BREAK, "but", "so", "换", "改", "迁"})
+_SAID, _DENIED, _RETIRED, _IGNORED = range(4)
+
+Terms = frozenset[str]
+
+
+class Claim(NamedTuple):
+    # The runs of content words in what it affirms, such as "staging database".
+    phrases: frozenset[Terms]
+    subject: Terms
+    # The shape and the text of each value that it affirms.
+    values: frozenset[tuple[str, str]]
+    # The terms and values after "never", and those after "instead of".
+    denied: Terms
+    retired: Terms
+    changes: bool
+    adds: bool
+    # It has sentences that each say something, so no one correction replaces all of it.
+    compound: bool = False
+
+    @property
+    def affirmed(self) -> Terms:
+        return self.subject | {text for _, text in self.values}
+
+    @property
+    def terms(self) -> Terms:
+        return self.affirmed | self.denied | self.retired
+
+
+def claim(sentences: Sequence[Sentence]) -> Claim:
+    marked = [pair for one in sentences for pair in (*_marked(one), (Word(BREAK, 0), _IGNORED))]
+    kinds = frozenset[Kind]().union(*(one.kinds for one in sentences))
+    phrases = frozenset(_phrases(marked, _SAID))
+    return Claim(
+        phrases,
+        Terms().union(*phrases),
+        frozenset((word.shape, _value(word)) for word, role in marked if word.shape and role == _SAID),
+        _all_terms(marked, _DENIED),
+        _all_terms(marked, _RETIRED),
+        changes=bool(kinds & {Kind.CHANGE, Kind.RETIREMENT}) and Kind.PASSING not in kinds,
+        adds=Kind.ADDITION in kinds,
+    )
+
+
+def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
+    """Each word with its role. A reason or an example is no part of the claim."""
+    framing, starts = set[int](), dict[int, int]()
+    for kind, start, end in sentence.matches:
+        if kind is Kind.RETIREMENT:
+            starts[end] = _RETIRED
+        elif kind is Kind.DENIAL:
+            starts.setdefault(end, _DENIED)
+        elif kind is Kind.REASON and start > 2:
+            starts[start] = _IGNORED
+        if kind in _FRAMES:
+            framing.update(range(start, end))
+    role = _SAID
+    for at, word in enumerate(sentence.words):
+        if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in ("to", "with")):
+            role = _SAID
+        if role != _IGNORED and not (role == _RETIRED and starts.get(at) == _DENIED):
+            role = starts.get(at, role)
+        yield word, _IGNORED if at in framing else role
+
+
+def _value(word: Word) -> str:
+    text = word.text.lstrip("'")
+    return "".join(analysis.word_terms([text])[-1:]) or text if text.isascii() and text.isalpha() else text
+
+
+def _all_terms(marked: list[tuple[Word, int]], wanted: int) -> Terms:
+    values = (_value(word) for word, role in marked if word.shape and role == wanted)
+    return Terms(values).union(*_phrases(marked, wanted))
+
+
+def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[Terms]:
+    texts = [word.text if role == wanted and not word.shape else "" for word, role in marked]
+    for at, text in enumerate(texts):
+        # Chinese words are one or two characters, and each character came as a word of its own.
+        if (pair := "".join(texts[at : at + 2])) in _RULE_PAIRS and pair != text:
+            texts[at : at + 2] = "", ""
+        elif text in _RULE_PAIRS:
+            texts[at] = ""
+    terms = ([term for term in analysis.word_terms([text]) if term not in _RULE_TERMS] for text in texts)
+    for has_terms, run in groupby(terms, bool):
+        if has_terms:
+            yield Terms(term for of_word in run for term in of_word)

@@ -1,0 +1,113 @@
+"""Whether a later claim replaces an earlier one."""
+
+from enum import IntEnum
+
+from .claims import Claim, Terms
+from .words import NAME, NUMBER, QUOTED
+
+# Two values of one of these shapes often have nothing to do with each other.
+_LOOSE = frozenset({NAME, NUMBER, QUOTED, "identifier", "path", "mention", "flag"})
+_AFFIXES = frozenset({"prefix", "suffix"})
+
+
+class Relation(IntEnum):
+    NONE = 0
+    # It may replace it. Both are given, in order of time.
+    UNSURE = 1
+    SURE = 2
+    # It says the same again.
+    REPEAT = 3
+
+
+def relation(old: Claim, new: Claim) -> Relation:
+    if _repeats(old, new):
+        return Relation.REPEAT
+    how = max(_withdrawn(old, new), _allowed_again(old, new), _given_another_value(old, new))
+    return min(how, Relation.UNSURE) if old.compound else how
+
+
+def _repeats(old: Claim, new: Claim) -> bool:
+    return old.affirmed == new.affirmed and old.denied | old.retired == new.denied | new.retired
+
+
+def _withdrawn(old: Claim, new: Claim) -> Relation:
+    """The new one denies, or gives up, what the old one affirmed."""
+    values = Terms(text for _, text in old.values)
+    for gone, explicit in ((new.retired, True), (new.denied, new.changes)):
+        gone -= new.affirmed
+        if not gone & old.affirmed:
+            continue
+        left = old.affirmed - new.terms
+        if gone <= old.affirmed and not left:
+            return Relation.SURE
+        if explicit and (gone <= old.affirmed or gone & values):
+            # Whatever else the old one lays down must not be lost with it.
+            whole = gone & values and not left & values and not old.denied and len(left) <= 3
+            return Relation.SURE if whole and not _narrows(old, new) else Relation.UNSURE
+        if gone <= values and old.subject & new.subject:
+            return Relation.UNSURE
+    return Relation.NONE
+
+
+def _narrows(old: Claim, new: Claim) -> bool:
+    """Each names something that the other does not, so they may be about different things."""
+    return bool(old.subject - new.terms and new.subject - old.terms)
+
+
+def _allowed_again(old: Claim, new: Claim) -> Relation:
+    """The new one affirms what the old one denied."""
+    gone = old.denied | old.retired
+    if not gone or not gone <= new.affirmed:
+        return Relation.NONE
+    if new.affirmed <= old.terms and old.subject <= new.terms:
+        return Relation.SURE
+    return Relation.UNSURE if new.changes or old.subject & new.subject else Relation.NONE
+
+
+def _given_another_value(old: Claim, new: Claim) -> Relation:
+    before, after = old.values - new.values, new.values - old.values
+    shapes = {shape for shape, _ in before} & {shape for shape, _ in after}
+    shared = old.subject & new.subject
+    if not shapes:
+        return _restated(old, new)
+    exact = bool(shapes - _LOOSE)
+    if (old.adds or new.adds) and not new.changes and shapes.isdisjoint(_AFFIXES):
+        return Relation.NONE
+    # With two differences, one of them is likely the subject: Python with spaces, Makefiles with tabs.
+    if len(before) > 1 and len(after) > 1 and not new.changes:
+        return Relation.NONE
+    anchored = shared or old.values & new.values
+    if not anchored and not (exact and not (old.subject and new.subject)):
+        return Relation.NONE
+    # Whatever else the old one lays down must not be lost with it.
+    whole = len(before) <= len(after) and all(shape in shapes for shape, _ in before) and old.denied <= new.terms
+    if old.subject == new.subject and (len(after) == len(before) or new.changes):
+        return Relation.SURE if whole else Relation.UNSURE
+    if _same_phrase(old, new) and (exact or new.changes):
+        return Relation.SURE if whole and new.subject <= old.subject else Relation.UNSURE
+    if not (old.subject and new.subject):
+        return Relation.UNSURE
+    return Relation.UNSURE if new.changes and (exact or _mostly(shared, old, new)) else Relation.NONE
+
+
+def _same_phrase(old: Claim, new: Claim) -> bool:
+    """All that one of them names, the other names too. "Function" is not "function argument"."""
+    fewer, more = sorted((old, new), key=lambda one: len(one.subject))
+    return bool(fewer.subject) and fewer.subject <= more.subject and bool(fewer.phrases & more.phrases)
+
+
+def _restated(old: Claim, new: Claim) -> Relation:
+    """A change is announced on the same subject, though no value takes another's place."""
+    shared = old.subject & new.subject
+    gone, come = old.phrases - new.phrases, new.phrases - old.phrases
+    # One word that stands by itself gave way to another: "the default branch is now main".
+    swapped = [len(phrase) for phrase in (*gone, *come)] == [1, 1] and len(gone) == 1
+    if new.changes and shared and swapped and old.values == new.values and not (new.adds or old.denied):
+        return Relation.SURE
+    if new.changes and shared and (old.phrases & new.phrases or len(shared) > 1) and _mostly(shared, old, new):
+        return Relation.UNSURE
+    return Relation.NONE
+
+
+def _mostly(shared: Terms, old: Claim, new: Claim) -> bool:
+    return 2 * len(shared) >= min(len(old.subject), len(new.subject))

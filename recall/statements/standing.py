@@ -1,0 +1,184 @@
+"""All of a person's statements together: which count, what replaced what, and the firmest first.
+
+Everything here is worked out from the statements passed in, so those that a caller may not read change nothing.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from .finder import Span
+from .replacement import Relation, relation
+from .scoring import ENOUGH
+from .words import NAME, NUMBER
+
+_FIRM = 3.5
+_FIRMEST = 4.5
+_THEME_BONUS = 3
+# A statement is compared with this many of the latest that share each of its terms, which keeps time linear.
+_COMPARED = 24
+_LONGEST_CHAIN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A span, and the turn that it came from."""
+
+    span: Span
+    memory_id: str
+    occurred_at: int
+    session: str = ""
+    # Empty for the owner of the turn. An import may hold other people's words.
+    speaker: str = ""
+    # Empty if it holds in every space.
+    space: str = ""
+    dismissed: bool = False
+    # The person's turn before this one, in the same session.
+    follows: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.memory_id}.{self.span.at}"
+
+
+@dataclass(eq=False, slots=True)
+class Statement:
+    said: Said
+    firmness: float
+    successor: "Statement | None" = None
+    relation: Relation = Relation.NONE
+    # Those that it may have replaced, oldest first. They are given with it.
+    doubted: list["Statement"] = field(default_factory=list)
+
+    @property
+    def holds(self) -> bool:
+        return not self.said.dismissed and self.relation < Relation.SURE
+
+    @property
+    def latest(self) -> "Statement":
+        """The end of its line of successors."""
+        found = self
+        while found.successor:
+            found = found.successor
+        return found
+
+    @property
+    def chain(self) -> list["Statement"]:
+        return [*self.doubted, self]
+
+
+class Standing:
+    def __init__(self, said: Sequence[Said]) -> None:
+        """`said` is in order of time."""
+        themes = _themes(said)
+        # Oldest first, with the replaced and the dismissed.
+        self.statements: list[Statement] = []
+        self._by_term: defaultdict[str, dict[Statement, None]] = defaultdict(dict)
+        self.by_turn: dict[str, list[Statement]] = {}
+        for one in said:
+            self._take(Statement(one, _firmness(one.span, themes)))
+        # What is given, the firmest first and then the newest. Each brings its `chain`.
+        self.entries = sorted(
+            (one for one in reversed(self.statements) if one.holds and not one.successor), key=_rank
+        )
+
+    def _take(self, new: Statement) -> None:
+        span = new.said.span
+        wanted = new.firmness >= ENOUGH or span.claim.changes or span.amends
+        related = self._related(new) if wanted else []
+        if new.firmness < ENOUGH and not related:
+            return
+        self.statements.append(new)
+        self.by_turn.setdefault(new.said.memory_id, []).append(new)
+        if new.said.dismissed:
+            return
+        for old, how in related:
+            self._replace(old, new, how)
+        for term in _keys(span):
+            self._by_term[term][new] = None
+
+    def _related(self, new: Statement) -> list[tuple[Statement, Relation]]:
+        """All that it surely replaces, and the likeliest of those that it may."""
+        if new.said.span.amends:
+            return self._amended(new)
+        found = [(old, how) for old in self._candidates(new) if (how := _relation(old.said, new.said))]
+        sure = [pair for pair in found if pair[1] >= Relation.SURE]
+        terms = new.said.span.claim.terms
+        unsure = [(old, how) for old, how in found if how is Relation.UNSURE and not old.successor]
+        unsure.sort(key=lambda pair: (len(pair[0].said.span.claim.terms & terms), *_order(pair[0])))
+        return sure + unsure[-1:]
+
+    def _amended(self, new: Statement) -> list[tuple[Statement, Relation]]:
+        shapes = {shape for shape, _ in new.said.span.claim.values}
+        return [
+            (old, Relation.UNSURE)
+            for old in self.by_turn.get(new.said.follows, ())
+            if old.holds and not old.successor and shapes & {shape for shape, _ in old.said.span.claim.values}
+        ][-1:]
+
+    def _candidates(self, new: Statement) -> list[Statement]:
+        found: dict[Statement, None] = {}
+        for term in _keys(new.said.span):
+            found.update(zip(reversed(self._by_term.get(term, {})), [None] * _COMPARED, strict=False))
+        return sorted(found, key=_order)
+
+    def _replace(self, old: Statement, new: Statement, how: Relation) -> None:
+        inherited = [*old.doubted, old] if how is Relation.UNSURE else old.doubted
+        inherited = [one for one in inherited if one.holds]
+        if how is Relation.UNSURE and len(new.doubted) + len(inherited) >= _LONGEST_CHAIN:
+            # The oldest stands alone again, rather than be lost.
+            alone = inherited.pop(0)
+            alone.successor, alone.relation = None, Relation.NONE
+        if old.successor:
+            old.latest.doubted = [one for one in old.latest.doubted if one is not old]
+        old.successor, old.relation, old.doubted = new, how, []
+        for one in inherited:
+            one.successor = new
+        new.doubted = sorted({*new.doubted, *inherited} - {old} if how >= Relation.SURE else {*new.doubted, *inherited}, key=_order)
+        new.firmness = max(new.firmness, old.firmness)
+        if how >= Relation.SURE:
+            for term in _keys(old.said.span):
+                self._by_term[term].pop(old, None)
+
+
+def _order(one: Statement) -> tuple[int, str, int]:
+    return one.said.occurred_at, one.said.memory_id, one.said.span.at
+
+
+def _rank(one: Statement) -> float:
+    """A long entry must be firmer, since it takes the room of two."""
+    return sum(len(link.said.span.text) for link in one.chain) / 80 - one.firmness
+
+
+def _keys(span: Span) -> Iterable[str]:
+    """Its terms, and the families of its values: "we use npm" and "we use pnpm" share no term."""
+    return span.claim.terms | {shape for shape, _ in span.claim.values if shape.startswith("one of")}
+
+
+def _relation(old: Said, new: Said) -> Relation:
+    if old.space and new.space and old.space != new.space:
+        return Relation.NONE
+    how = relation(old.span.claim, new.span.claim)
+    if old.memory_id == new.memory_id and how is not Relation.REPEAT:
+        return Relation.NONE
+    if old.speaker != new.speaker:
+        # Nobody takes back another person's words, and "I" is someone else.
+        return Relation.NONE if old.span.travels or how is Relation.REPEAT else min(how, Relation.UNSURE)
+    # A project's own rule is not simply undone by a later general one.
+    return Relation.UNSURE if how is Relation.SURE and old.space and not new.space else how
+
+
+def _themes(said: Sequence[Said]) -> dict[str, float]:
+    """The words that this person uses mostly in firm statements with an exact value, and what each adds."""
+    firm = Counter(term for one in said if _is_exact_rule(one.span) for term in one.span.claim.subject)
+    every = Counter(term for one in said for term in one.span.claim.subject)
+    return {term: min(n, _THEME_BONUS) for term, n in firm.items() if n > 1 and 4 * n >= every[term]}
+
+
+def _is_exact_rule(span: Span) -> bool:
+    return span.score >= _FIRM and any(shape not in (NAME, NUMBER) for shape, _ in span.claim.values)
+
+
+def _firmness(span: Span, themes: dict[str, float]) -> float:
+    """Past a point, more cues make a sentence no surer."""
+    return min(span.score, _FIRMEST) + max((themes.get(term, 0) for term in span.claim.subject), default=0)

@@ -1,0 +1,80 @@
+"""A sentence as words, with the values among them marked by their shape."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..text import analysis
+from . import chinese, english
+
+BREAK = ","
+NAME, NUMBER, QUOTED = "name", "number", "quoted"
+_HAN = "\u3400-\u9fff"
+_CHINESE_FILLERS = "|".join(chinese.FILLERS.split())
+_CHINESE_VALUES = "|".join(chinese.ALTERNATIVES.replace(",", " ").split())
+_PLAIN = rf"[^\W{_HAN}]"
+_TOKEN = re.compile(
+    rf"""(?P<quoted>"[^"]{{1,400}}"|“[^“”]{{1,400}}”|「[^「」]{{1,400}}」|`[^`]{{1,400}}`
+        |(?<!{_PLAIN})['‘](?:[^'‘’]|(?<=\w)['’](?=[a-z])){{1,200}}['’](?!{_PLAIN}))
+    |(?P<word>(?:--?|[@#.~/])?{_PLAIN}+(?:[-./:@'’<>]{{1,3}}{_PLAIN}+)*[/+]*)
+    |(?:{_CHINESE_FILLERS})
+    |(?P<han>{_CHINESE_VALUES}|[{"".join(chinese.NUMBERS.split())}]+|[{_HAN}])
+    |(?P<pause>[,;:()—–，；：（）]|\s-\s)""",
+    re.VERBOSE,
+)
+_FILLERS = frozenset(english.FILLERS.split())
+_NUMBERS = frozenset(f"{english.NUMBERS} {chinese.NUMBERS}".split())
+_FAMILIES = {
+    word: f"one of {family.split()[0]}"
+    for family in f"{english.ALTERNATIVES},{chinese.ALTERNATIVES}".split(",")
+    for word in family.split()
+}
+_SHAPES = re.compile(
+    r"(?P<prefix>[^\W_]+[_/-])|(?P<suffix>[_-][^\W_]+)|(?P<time>\d\d?(?::\d\d|(?::\d\d)?[ap]m))"
+    r"|(?P<number>v?\d[\d.]*[a-z]{0,3})|(?P<mention>@.+)|(?P<channel>#.+)|(?P<flag>--.+)|(?P<path>.*/.*)"
+    r"|(?P<address>.*\w[.@]\w\w.*)|(?P<identifier>.*[\d_].*)"
+)
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    # Empty unless the word is a value. Values of one shape can take each other's place.
+    shape: str = ""
+
+
+def words(sentence: str) -> list[Word]:
+    """A quotation is one word, so nothing inside it is a cue."""
+    found: list[Word] = []
+    for token in _TOKEN.finditer(sentence):
+        text, start = token[0], token.start()
+        if token.lastgroup == "word":
+            found += _spelled(text, start, opens=not found or found[-1].text == BREAK)
+        elif token.lastgroup == "han":
+            text = analysis.normalize(text)
+            found.append(Word(text, start, NUMBER if text[0] in _NUMBERS else _FAMILIES.get(text, "")))
+        elif token.lastgroup == "quoted":
+            inner = text[1:-1].lower().rstrip(".,")
+            found.append(Word(f"'{inner}", start, _shape(inner) or QUOTED))
+        elif token.lastgroup == "pause":
+            found.append(Word(BREAK, start))
+    return found
+
+
+def _spelled(word: str, start: int, opens: bool) -> Iterator[Word]:
+    lower = word.lower().replace("’", "'")
+    if spelled := english.CONTRACTIONS.get(lower) or english.SPELLINGS.get(lower.replace("'", "")):
+        yield from (Word(part, start) for part in spelled.split())
+    elif shape := _shape(lower):
+        yield Word(lower, start, shape)
+    elif lower not in _FILLERS:
+        named = not opens and len(word) > 1 and word != lower
+        yield from (Word(part, start, NAME if named else "") for part in lower.split("-"))
+
+
+def _shape(word: str) -> str:
+    if family := _FAMILIES.get(word) or (word.endswith("days") and _FAMILIES.get(word[:-1])):
+        return family
+    if word.isalpha():
+        return NUMBER if word in _NUMBERS else ""
+    return (shape := _SHAPES.fullmatch(word[:100])) and shape.lastgroup or ""
