@@ -2,8 +2,9 @@
 
 from .access import Access
 from .administration import Administration
+from .statements import Statements
 from .upkeep import Upkeep
 
 
-class Client(Upkeep, Access, Administration):
-    """The whole API, combined from its four base classes. `Caller` says how calls are made."""
+class Client(Upkeep, Statements, Access, Administration):
+    """The whole API, combined from its five base classes. `Caller` says how calls are made."""

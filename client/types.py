@@ -88,6 +88,7 @@ class RouteOptions(TypedDict, total=False):
     exclude_ids: Sequence[str] | None
     exclude_own_turns: bool
     include_mood: bool
+    statements: bool | None
     gate: Literal["off", "smart", "judge"] | str | None
     explain: bool
     time_zone: str
@@ -102,6 +103,7 @@ class ResumeOptions(TypedDict, total=False):
     sessions: Sequence[str] | None
     strict: bool
     time_zone: str
+    statements: bool | None
 
 
 class MaintainOptions(TypedDict, total=False):
@@ -197,6 +199,39 @@ class Verdict(Struct, frozen=True):
     coverage: float = 0.0
 
 
+class Statement(Struct, frozen=True):
+    id: str
+    text: str
+    memory_id: str
+    occurred_at: datetime
+    space: str
+    # One of: current, doubted, replaced, repeated, dismissed.
+    state: str
+    travels: bool = False
+    speaker: str = ""
+    replaced_by: str = ""
+    firmness: float = 0
+    session: str = ""
+
+
+class StatementPage(Struct, frozen=True):
+    statements: list[Statement] = []
+    next_page_token: str = ""
+    total: int = 0
+
+
+class StatementReason(Struct, frozen=True):
+    text: str
+    weight: float = 0
+
+
+class JudgedSentence(Struct, frozen=True):
+    text: str = ""
+    counts: bool = False
+    score: float = 0
+    reasons: list[StatementReason] = []
+
+
 class Routed(Struct, frozen=True):
     needed: bool = False
     gate: str = ""
@@ -206,6 +241,7 @@ class Routed(Struct, frozen=True):
     context: str = ""
     semantic: str = ""
     mood_id: str = ""
+    statements: list[Statement] = []
 
 
 class Resumed(Struct, frozen=True):
@@ -213,6 +249,8 @@ class Resumed(Struct, frozen=True):
     recent: list[Memory] = []
     omitted: dict[str, int] = {}
     context: str = ""
+    statements: list[Statement] = []
+    statements_omitted: int = 0
 
 
 class Forgotten(Struct, frozen=True):
