@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..model.errors import Fault, Reason, quote, token_not_found
+from ..model.errors import Fault, Reason, not_found, quote, token_not_found
 from ..model.memory import COMPILE_LAYERS, NO_SESSION, Label, Memory, Owner, Sensitivity
 from ..model.plan import Edit
 from ..model.principal import Op, Principal
@@ -83,6 +83,20 @@ def may_supersede(caller: Caller, old: Memory) -> None:
 def may_vote(who: Principal) -> None:
     """On any memory that it reads."""
     may_write(who, finds_stored=True)
+
+
+def may_see_statements(caller: Caller, turn: Memory) -> None:
+    """They are its owner's alone, even in a shared turn, and are part of the transcript."""
+    own = turn.actor == caller.principal.actor
+    if not (own and caller._replace(all_owners=False, secret=False).lists(turn.label)):
+        raise not_found(turn.id)
+
+
+def may_mark_statement(caller: Caller, turn: Memory) -> None:
+    """Dismiss one, or bring it back."""
+    may_write(caller.principal, finds_stored=True)
+    may_see_statements(caller, turn)
+    checks.changes(caller, turn)
 
 
 def may_forget(caller: Caller, memory: Memory | None, override: bool) -> None:

@@ -18,6 +18,7 @@ class Action(StrEnum):
     FORGET = auto()
     ERASE = auto()
     VOTE = auto()
+    STATEMENT = auto()
     UPKEEP = auto()
     ALL_OWNERS = auto()
     REFUSED = auto()

@@ -16,6 +16,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DEFAULT_SPACE = "default"
 DEFAULT_LAYER = "knowledge"
 TURN_LAYER = "contextual"
+NOTE_LAYER = "manual"
+USER_ROLE = "user"
 FACT_LAYER, SUMMARY_LAYER, PROFILE_LAYER, MOOD_LAYER = "fact", "summary", "profile", "mood"
 # A lesson waits in the first until its owner moves it to the second.
 PROPOSAL_LAYER, LESSON_LAYER = "proposal", "experience"
@@ -23,7 +25,7 @@ PROPOSAL_LAYER, LESSON_LAYER = "proposal", "experience"
 QUIET_LAYERS = frozenset({MOOD_LAYER, PROPOSAL_LAYER})
 CURATED_LAYERS = ("pinned", "persona")
 # These come with Resume, so a shared one enters everyone's prompt.
-STANDING_LAYERS = (*CURATED_LAYERS, PROFILE_LAYER, "manual")
+STANDING_LAYERS = (*CURATED_LAYERS, PROFILE_LAYER, NOTE_LAYER)
 # Compile reads or writes each of these.
 COMPILE_LAYERS = (TURN_LAYER, SUMMARY_LAYER, FACT_LAYER, PROFILE_LAYER, PROPOSAL_LAYER, LESSON_LAYER)
 PROTECTED_IMPORTANCE = 0.7
@@ -189,6 +191,10 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     refuted_by: tuple[bytes, ...] = ()
     # The writer's own `confidence`, once calibration has shifted it.
     stated_confidence: float | None = None
+    # For a turn: the places in its text of the statements that were dismissed, and of those that were
+    # brought back, with when.
+    dismissed: tuple[int, ...] = ()
+    restored: tuple[tuple[int, int], ...] = ()
     version: int = 1
     seen: int = 1
     created_at: int

@@ -75,5 +75,5 @@ def same(one: Memory | None, other: Memory | None) -> bool:
 
 def onto(content: Memory, stored: Memory) -> Memory:
     """`content`, with the votes and counters of the memory as it is stored."""
-    kept = ("version", "updated_at", "position", "confirmed_by", "refuted_by")
+    kept = ("version", "updated_at", "position", "confirmed_by", "refuted_by", "dismissed", "restored")
     return replace(content, **{name: getattr(stored, name) for name in kept})

@@ -82,9 +82,11 @@ class Principal(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lineage: tuple[str, ...] = ()
     issuer: str = ""
     # As of this call, and never stored: the token's digest, the spaces whose member lists lack the
-    # actor, and the tenant's revision, which is the least that the call's indexes must have reached.
+    # actor, all that have a member list, and the tenant's revision, which is the least that the call's
+    # indexes must have reached.
     digest: bytes = b""
     barred_spaces: frozenset[str] = frozenset()
+    closed_spaces: frozenset[str] = frozenset()
     revision: int = 0
 
     @property

@@ -104,7 +104,7 @@ def overwritten(old: Memory, new: Memory, draft: Draft) -> tuple[Memory, bool]:
         # New words under the same key must not drop its protection unasked.
         kept += ["importance", "importance_source"]
     if new.text == old.text:
-        kept += ["superseded_by", "superseded_at"]
+        kept += ["superseded_by", "superseded_at", "dismissed", "restored"]
     new = replace(new, **{name: getattr(old, name) for name in kept})
     occurred_at = draft.fields.get("occurred_at", old.occurred_at)
     return new, old == replace(new, session=old.session, occurred_at=occurred_at)

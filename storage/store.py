@@ -57,20 +57,24 @@ class Store:
 
     def _resolve(self, db: Queries, digest: bytes) -> Principal:
         who, stamp, revision = self.tokens.authenticate(db, digest)
-        barred = self._policy(db, who.tenant, stamp).barred(who.actor)
-        return replace(who, digest=digest, barred_spaces=barred, revision=revision)
+        return self._under(self._policy(db, who.tenant, stamp), replace(who, digest=digest), revision)
+
+    @staticmethod
+    def _under(policy: Policy, who: Principal, revision: int) -> Principal:
+        barred, closed = policy.barred(who.actor), frozenset(policy.members)
+        return replace(who, barred_spaces=barred, closed_spaces=closed, revision=revision)
 
     def refreshed(self, who: Principal, db: Queries | None = None) -> Principal:
         """For a call that began before a revocation, rotation, expiry or change of members."""
         latest = self._resolve(db or self.db, who.digest)
-        return replace(who, expires_at=latest.expires_at, barred_spaces=latest.barred_spaces)
+        current = ("expires_at", "barred_spaces", "closed_spaces")
+        return replace(who, **{name: getattr(latest, name) for name in current})
 
     def present(self, who: Principal) -> Principal:
         """One of the server's own principals, as of now."""
         sql = f"SELECT {policies.STAMP}, revision FROM tenants JOIN ledgers ON tenant = name WHERE name = ?"
         [(stamp, revision)] = self.db.execute(sql, (who.tenant,))
-        barred = self._policy(self.db, who.tenant, stamp).barred(who.actor)
-        return replace(who, barred_spaces=barred, revision=revision)
+        return self._under(self._policy(self.db, who.tenant, stamp), who, revision)
 
     def _policy(self, db: Queries, tenant: str, stamp: bytes) -> Policy:
         """Reading a new one also brings the tenant's key up to date, since that seals it."""

@@ -127,6 +127,12 @@ class Writer(Reader):
         decisions.may_vote(self.who)
         return editing.vote(self._changes, self.get(id), agrees)
 
+    def mark_statement(self, id: str, at: int, dismissed: bool) -> None:
+        """Dismiss the statement at this place in a turn, or bring it back."""
+        turn = self.get(id)
+        decisions.may_mark_statement(self.caller, turn)
+        editing.mark_statement(self._changes, turn, at, dismissed)
+
     def forget(self, ids: Sequence[str], override: bool, request: Request) -> dict[str, Any]:
         def forget_all() -> dict[str, Any]:
             for id in ids:

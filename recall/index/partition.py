@@ -21,6 +21,7 @@ from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, Category, Label, Memor
 from ..text import analysis
 from ..text.turns import asks, corrects, is_chatter
 from ..text.words import FIRST_PERSON_WORDS, TIME_WORDS
+from .findings import Findings
 from .vocabulary import Vocabulary
 
 Ints = NDArray[np.int64]
@@ -107,6 +108,9 @@ class Partition:
         self.vectors: Vectors | None = None
         # The threads of each (actor, session) that hold its turns, or their summary.
         self.turn_threads: dict[tuple[str, str], set[int]] = {}
+        # The owners of its memories.
+        self.actors: set[str] = set()
+        self.findings = Findings()
         self.removed = 0
         # The passages that are not a memory's first.
         self.later: Ints = np.zeros(0, np.int64)
@@ -134,6 +138,7 @@ class Partition:
         return (
             8192
             + vectors
+            + self.findings.bytes
             + self._table.nbytes
             + 10 * self._posted
             + 200 * (len(self.ids) + len(self.postings))
@@ -152,6 +157,7 @@ class Partition:
             label = Label(*fields)
             thread, category, turn = self.threads[label], self.categories[label.category], label.turn
             heads = [self._append(memory, category, thread, turn, columns, terms) for memory in run]
+            self.actors.add(label.actor)
             if turn:
                 turns[thread] += heads
             if turn or (label.session and label.layer == SUMMARY_LAYER):
@@ -190,6 +196,7 @@ class Partition:
             if head := self.heads.pop(id, 0):
                 passages = self.passages(head)
                 self._count(passages, -1)
+                self.findings.drop(head)
                 self.category[passages] = 0
                 if self.vectors is not None:
                     self.vectors[passages] = 0

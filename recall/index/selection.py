@@ -49,7 +49,8 @@ class Selection:
         """Which of these memories are readable and pass the filter, but for expiry."""
         part, wanted = self.part, self._filter
         keep = self._wanted.take(part.category.take(heads))
-        if wanted.sessions or wanted.actors or self._limits_transcripts:
+        others = wanted.actors and not part.actors <= wanted.actors
+        if wanted.sessions or others or self._limits_transcripts:
             keep &= _mask(self._wants_thread, part.threads.values_by_code)[part.thread[heads]]
         if wanted.not_turns_of:
             keep &= ~np.isin(part.thread[heads], [*part.turn_threads.get(wanted.not_turns_of, ())])
@@ -100,8 +101,11 @@ class Selection:
         return bool(self.readable.take(self.part.category.take(passages)).any())
 
     def choose_all(self) -> tuple[Ints, int]:
-        every = np.arange(len(self.part.ids))
-        return self.choose(np.delete(every, self.part.later))
+        if not self._wanted.any():
+            return np.zeros(0, np.int64), 0
+        wanted = self._wanted.take(self.part.category)
+        wanted[self.part.later] = False
+        return self.choose(np.flatnonzero(wanted))
 
     @property
     def _limits_transcripts(self) -> bool:

@@ -37,8 +37,11 @@ class Block:
             attributes["shared_by"] = memory.actor
         if not memory.label.turn:
             attributes["layer"] = memory.layer
-        shown = " ".join(f'{name}="{_inert(value, _IN_ATTRIBUTE)}"' for name, value in attributes.items())
-        entry = f"<memory {shown}>{_inert(text)}</memory>\n"
+        return self.add_entry(attributes, text)
+
+    def add_entry(self, attributes: dict[str, str], text: str) -> bool:
+        shown = "".join(f' {name}="{_inert(value, _IN_ATTRIBUTE)}"' for name, value in attributes.items())
+        entry = f"<memory{shown}>{_inert(text)}</memory>\n"
         if (size := len(entry.encode())) > self.room:
             return False
         self.room -= size

@@ -81,7 +81,7 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
 
 def _value(word: Word) -> str:
     text = word.text.lstrip("'")
-    return "".join(analysis.word_terms([text])[-1:]) or text if text.isascii() and text.isalpha() else text
+    return "".join(analysis.content_terms(text)[-1:]) or text if text.isascii() and text.isalpha() else text
 
 
 def _all_terms(marked: list[tuple[Word, int]], wanted: int) -> Terms:
@@ -97,7 +97,7 @@ def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[Terms]:
             texts[at : at + 2] = "", ""
         elif text in _RULE_PAIRS:
             texts[at] = ""
-    terms = ([term for term in analysis.word_terms([text]) if term not in _RULE_TERMS] for text in texts)
+    terms = ([term for term in analysis.content_terms(text) if term not in _RULE_TERMS] for text in texts)
     for has_terms, run in groupby(terms, bool):
         if has_terms:
             yield Terms(term for of_word in run for term in of_word)

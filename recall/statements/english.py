@@ -20,139 +20,171 @@ _TEXT = """(text|mail|email|message|letter|article|page|post|document|doc|file|l
 
 CUES = (
     Cue(Kind.LASTING, "From now on, indent with tabs.", """
-        from (now|here|today|this point) (on|onward|onwards|forward|on out), ^from now, starting (now|today),
-        (going|moving) forward, henceforth, in (the|) future $, ^in (the|) future, for (the future|future),
-        for future reference, ^next time, as a (general|) rule, ^(house|new|ground|golden|team|one|) rule $,
+        from (now|here|today|this point) (on|onward|onwards|forward|on out), ^from now,
+        starting (now|today), (going|moving) forward, henceforth, in (the|) future $, ^in (the|) future,
+        for (the future|future), for future reference, ^next time, as a (general|) rule,
+        ^(house|new|ground|golden|team|one|) rule $,
         ^(remember|keep in mind|bear in mind) (this|that) $, for the record, ever again,
         until (i say otherwise|further notice), unless i (say|ask|tell you), ^when i say, ^never again,
         in (all|any|every) (future|) (chat|chats|conversation|conversations|session|sessions)"""),
     Cue(Kind.SELF, "I can't stand cilantro.", f"""
-        i (always|never|only|usually|generally|mostly|still|do|do not|tend to|try to|no longer|now|) {_TASTE},
-        i would (rather|prefer), i can not (stand|bear|tolerate|eat|drink|have|wear|digest|afford|consume),
+        i (always|never|only|usually|generally|mostly|still|do|do not|tend to|try to|no longer|now|
+            ) {_TASTE}, i would (rather|prefer),
+        i can not (stand|bear|tolerate|eat|drink|have|wear|digest|afford|consume),
         i (do not|will not|never|only|always|usually|mostly|rarely|no longer|exclusively) {_HABIT},
-        i (will not|only|never) (consider|want|accept), i (do not care for|steer clear|stay away|insist on),
+        i (will not|only|never) (consider|want|accept),
+        i (do not care for|steer clear|stay away|insist on),
         i (follow|keep|adhere to|stick to|maintain|am on|eat) … … (diet|lifestyle|kosher|halal),
         i (adhere to|follow a strict|am a strict|struggle with|struggle to|have trouble|thrive),
-        i find it (hard|difficult|impossible|easier), i (am unable to|am not able to) (eat|drink|walk|use),
-        i (must|have to|need to) avoid, i am (not|) (a|) (big|huge|) fan of, ^not a (big|) fan of,
-        i am (not|only|) (interested in|into|keen on|fond of|comfortable with|opposed to|averse to|against),
+        i find it (hard|difficult|impossible|easier),
+        i (am unable to|am not able to) (eat|drink|walk|use), i (must|have to|need to) avoid,
+        i am (not|) (a|) (big|huge|) fan of, ^not a (big|) fan of,
+        i am (not|only|) (interested in|into|keen on|fond of|comfortable with|opposed to|averse to|
+            against),
         i am (passionate about|committed to|afraid of|scared of|terrified of|sensitive to|prone to),
-        i (have|hold) (no|little|zero) (interest|patience|tolerance), (my|our) (favorite|favourite|preferred),
+        i (have|hold) (no|little|zero) (interest|patience|tolerance),
+        (my|our) (favorite|favourite|preferred),
         i (have|hold|developed) … (aversion|dislike|preference|objection|distaste|fear|phobia|passion),
-        my preference, (bugs|annoys|irritates|bothers) me, (gives|give) me (headaches|migraines|anxiety),
-        (does|do) not agree with me, (makes|make) me (sick|ill|anxious|nauseous|uncomfortable),
-        i (find|consider) … (too|boring|annoying|distracting|stressful|unappealing|overwhelming|tedious),
-        i (learn|work|study|focus) (best|better), is not (for me|my thing), are not (for me|my thing)"""),
+        my preference, (bugs|annoys|irritates|bothers) me,
+        (gives|give) me (headaches|migraines|anxiety), (does|do) not agree with me,
+        (makes|make) me (sick|ill|anxious|nauseous|uncomfortable),
+        i (find|consider) … (too|boring|annoying|distracting|stressful|unappealing|overwhelming|
+            tedious), i (learn|work|study|focus) (best|better), is not (for me|my thing),
+        are not (for me|my thing)"""),
     Cue(Kind.SELF, "I'm lactose intolerant.", """
         (i am|i have been|we are|i went|i became|my _ is) (not|no longer|) … (allergic|intolerant|vegan|
-            vegetarian|pescatarian|diabetic|celiac|coeliac|pregnant|blind|colorblind|deaf|dyslexic|autistic|
-            sober|retired|married|handed|muslim|jewish|christian|hindu|buddhist|disabled|teetotal),
-        (i have|i am having|i suffer from|my _ has|i have got) … (allergy|allergies|intolerance|diabetes|
-            asthma|adhd|dyslexia|arthritis|migraines|disease|disorder|disability|sensitivity|injury|anxiety|
-            pressure|kids|children|son|daughter|dog|dogs|cat|cats|family|knee|knees),
+            vegetarian|pescatarian|diabetic|celiac|coeliac|pregnant|blind|colorblind|deaf|dyslexic|
+            autistic|sober|retired|married|handed|muslim|jewish|christian|hindu|buddhist|disabled|
+            teetotal),
+        (i have|i am having|i suffer from|my _ has|i have got) … (allergy|allergies|intolerance|
+            diabetes|asthma|adhd|dyslexia|arthritis|migraines|disease|disorder|disability|sensitivity|
+            injury|anxiety|pressure|kids|children|son|daughter|dog|dogs|cat|cats|family|knee|knees),
         i get (seasick|carsick|migraines|motion sickness), i (use|need) a (wheelchair|screen reader),
         i (live|am living|am based|grew up|was born) (in|on|near), i am from, i (moved|relocated) to,
-        i (work|am working) (at|as|for|remotely|from home|night|nights|part time), i speak, ^call me, i go by,
-        i am (a|an) … (developer|engineer|programmer|designer|student|teacher|nurse|doctor|manager|scientist|
-            researcher|writer|lawyer|analyst|beginner|parent|mother|father|advocate|freelancer|dev|person),
-        i am # years old, my (name|birthday|timezone|time zone|pronouns|budget|native language|job|editor|
-            shell|laptop|os|wife|husband|partner|manager|boss) (is|are)"""),
+        i (work|am working) (at|as|for|remotely|from home|night|nights|part time), i speak, ^call me,
+        i go by,
+        i am (a|an) … (developer|engineer|programmer|designer|student|teacher|nurse|doctor|manager|
+            scientist|researcher|writer|lawyer|analyst|beginner|parent|mother|father|advocate|
+            freelancer|dev|person), i am # years old,
+        my (name|birthday|timezone|time zone|pronouns|budget|native language|job|editor|shell|laptop|os|
+            wife|husband|partner|manager|boss) (is|are)"""),
     Cue(Kind.ALWAYS, "Never push to main.", """
-        ^(always|never), ^(do not|) ever, (should|must|to|shall|of) (always|never), (we|you) (always|never),
-        ^it is (always|never) _ here, (is|are) (always|never) (allowed|used|required|written|stored),
-        at all times, under no circumstances, (without|no) (exception|exceptions), you (_|) always"""),
+        ^(always|never), ^(do not|) ever, (should|must|to|shall|of) (always|never),
+        (we|you) (always|never), ^it is (always|never) _ here,
+        (is|are) (always|never) (allowed|used|required|written|stored), at all times,
+        under no circumstances, (without|no) (exception|exceptions), you (_|) always"""),
     Cue(Kind.TEAM, "We use pnpm.", f"""
         we (do not|only|all|now|mostly|usually|still|no longer|) (use|prefer|follow|deploy|host|support|
-            target|store|keep|write|ship|release|require|avoid|call|name|run|track|pin|squash|bill|work),
+            target|store|keep|write|ship|release|require|avoid|call|name|run|track|pin|squash|bill|
+            work),
         we are (now|not|) (using|on #|running|dropping|moving to|switching to|going with|sticking with),
-        (we|i) (have|) (decided|agreed|settled on|standardized|standardised|chose|picked|adopted|went with),
-        (we|i) (have|) (moved|switched|migrated|upgraded|downgraded|changed) … (to|from), we (have|) dropped,
-        we will (use|go with|rely on|stick|keep|stay), let us (stick|standardize|standardise|go with|use|keep),
-        (this|our|the|my) {_PROJECT} (only|now|) (uses|runs|targets|follows|requires|is written|is built),
-        (our|the team|my) (convention|policy|rule|standard|style|practice) is, ^decision $, i (now|) use, ^remember that,
-        i am (on|running) #, ^our … (is|are|starts|ends|runs|lives|uses)"""),
+        (we|i) (have|) (decided|agreed|settled on|standardized|standardised|chose|picked|adopted|
+            went with),
+        (we|i) (have|) (moved|switched|migrated|upgraded|downgraded|changed) … (to|from),
+        we (have|) dropped, we will (use|go with|rely on|stick|keep|stay),
+        let us (stick|standardize|standardise|go with|use|keep),
+        (this|our|the|my) {_PROJECT} (only|now|) (uses|runs|targets|follows|requires|is written|
+            is built), (our|the team|my) (convention|policy|rule|standard|style|practice) is,
+        ^decision $, i (now|) use, ^remember that, i am (on|running) #,
+        ^our … (is|are|starts|ends|runs|lives|uses)"""),
     Cue(Kind.PROHIBITION, "Don't touch the legacy folder.", """
-        ^do not, ^avoid, ^refrain from, ^no more, ^(stop|quit) (using|adding|writing|doing|_ the|_ me|_ing),
-        you (must|should|may|shall) not, (is|are) (not allowed|forbidden|banned|prohibited|off limits),
+        ^do not, ^avoid, ^refrain from, ^no more,
+        ^(stop|quit) (using|adding|writing|doing|_ the|_ me|_ing), you (must|should|may|shall) not,
+        (is|are) (not allowed|forbidden|banned|prohibited|off limits),
         ^no _ (in|on|please|ever|anywhere|unless|allowed), ^no _ _ (in|on|ever|anywhere|unless|allowed),
         ^no (_s|emoji|_ _s) $, you (do not|no longer) (need|have) to, ^leave … alone"""),
     Cue(Kind.PRACTICE, "Use ruff for linting.", """
-        ^(only|) (use|prefer|favor|favour|keep|follow|stick to|stick with|default to|indent|prefix|suffix|
-            format|name|treat|store|wrap|sign|spell|cite|answer|reply|respond|speak|talk|address me|ask me),
-        ^be (brief|concise|direct|blunt|terse|formal|casual|honest), ^start (using|including|adding),
-        ^(start|begin|end) (all|your|_s|_ _s|_ _ _s|them), ^(include|incorporate), ^let us,
-        ^(_|_ _) (not|over|instead of) (_|_ _) $, ^(_|_ _) only $"""),
+        ^(only|) (use|prefer|favor|favour|keep|follow|stick to|stick with|default to|indent|prefix|
+            suffix|format|name|treat|store|wrap|sign|spell|cite|answer|reply|respond|speak|talk|
+            address me|ask me), ^be (brief|concise|direct|blunt|terse|formal|casual|honest),
+        ^start (using|including|adding), ^(start|begin|end) (all|your|_s|_ _s|_ _ _s|them),
+        ^(include|incorporate), ^let us, ^(_|_ _) (not|over|instead of) (_|_ _) $, ^(_|_ _) only $"""),
     Cue(Kind.DUTY, "Migrations must be reversible.", """
-        must, should, shall, (has|have|need|needs) to be, (needs|requires) (a|an), (make|be) sure, ensure,
-        ^remember to, ^do not forget, it is (important|crucial|essential|imperative|vital|best|better|mandatory), ^is better,
-        the importance of, (is|are) (required|mandatory), (want|like|need|expect|ask) you to, prefer that you,
-        get into the habit, (rule|practice|convention|guideline|standard) is"""),
+        must, should, shall, (has|have|need|needs) to be, (needs|requires) (a|an), (make|be) sure,
+        ensure, ^remember to, ^do not forget,
+        it is (important|crucial|essential|imperative|vital|best|better|mandatory), ^is better,
+        the importance of, (is|are) (required|mandatory), (want|like|need|expect|ask) you to,
+        prefer that you, get into the habit, (rule|practice|convention|guideline|standard) is"""),
     Cue(Kind.FACT, "The staging database is at db1.internal.", """
-        is, are, means, (go|goes|live|lives|belong|belongs|run|runs|follow|follows|get|gets|stay|stays|start|
-            starts|happen|happens|use|uses|owns|own|handles|maintains|approves|signs|moved|changed|expire)"""),
+        is, are, means,
+        (go|goes|live|lives|belong|belongs|run|runs|follow|follows|get|gets|stay|stays|start|starts|
+            happen|happens|use|uses|owns|own|handles|maintains|approves|signs|moved|changed|expire)"""),
     Cue(Kind.JOB, "Write a parser.", f"^{_WORK}, ^(scrap|drop|ditch|forget|replace)"),
     Cue(Kind.EVERYWHERE, "In every project, answer in English.", f"""
-        (in|for|across|on) (all|any|every) (my|our|of my|) ({_PROJECT[1:-1]}|repos|projects|repositories),
-        ^everywhere, (whatever|no matter the|no matter which|regardless of the) {_PROJECT}, ^globally"""),
+        (in|for|across|on) (all|any|every) (my|our|of my|) ({_PROJECT[1:-1]}|repos|projects|
+            repositories), ^everywhere,
+        (whatever|no matter the|no matter which|regardless of the) {_PROJECT}, ^globally"""),
     Cue(Kind.OCCASION, "Whenever you touch the schema, regenerate the client.", f"""
-        whenever, (every|each|any) time, ^(when|before|after) (_ing|you), by default, (every|each) {_PERIOD},
-        when you (talk|write|answer|reply|explain), (before|after) _ing $, consistently"""),
+        whenever, (every|each|any) time, ^(when|before|after) (_ing|you), by default,
+        (every|each) {_PERIOD}, when you (talk|write|answer|reply|explain), (before|after) _ing $,
+        consistently"""),
     Cue(Kind.GENERAL, "Every endpoint checks the tenant.", """
-        all (_s|_ _s|_ _ _s|your|new|our|of your), ^(all|every|each|any|new), every, for (any|each), (anything|everything|everywhere),
-        your (_s|_ _s|_ _ _s|code), ^for (_s|_ _s|_ _ _s) $, for _ing"""),
+        all (_s|_ _s|_ _ _s|your|new|our|of your), ^(all|every|each|any|new), every, for (any|each),
+        (anything|everything|everywhere), your (_s|_ _s|_ _ _s|code), ^for (_s|_ _s|_ _ _s) $, for _ing"""),
     Cue(Kind.CONTRAST, "Use zod, not joi.", "instead of, rather than, ^not _, ^never _, _ over _, _ not _ $"),
     Cue(Kind.CHANGE, "The default branch is now main.", """
-        (is|are|we|i|should) now, _ now $, no longer, (anymore|any more) $, instead, ^actually, ^correction,
-        (moved|moving|switched|switching|changed|changing|upgraded|migrated|renamed|bumped) … to, these days,
-        ^(switch|move|change|migrate|bump) (…|_ _ _ _|_ _ _ _ _) to, ^(scrap|ditch|forget about),
-        change of plan, on second thought, scratch that, changed my mind, ^update $, (is|are) deprecated"""),
+        (is|are|we|i|should) now, _ now $, no longer, (anymore|any more) $, instead, ^actually,
+        ^correction,
+        (moved|moving|switched|switching|changed|changing|upgraded|migrated|renamed|bumped) … to,
+        these days, ^(switch|move|change|migrate|bump) (…|_ _ _ _|_ _ _ _ _) to,
+        ^(scrap|ditch|forget about), change of plan, on second thought, scratch that, changed my mind,
+        ^update $, (is|are) deprecated"""),
     Cue(Kind.HERE, "In this repo, run make check.", f"""
         (in|for|on|within) (this|our) {_PROJECT}, ^this {_PROJECT}, around here, _ here $"""),
     Cue(Kind.ARRANGEMENT, "Emails go through Postmark.", """
         (go|goes) (to|through|out|in|into|via), (live|lives|belong|belongs) (in|under|next to|at|on),
-        (is|are|get|gets) (now|) (stored|kept|hosted|deployed|called|named|located|squashed|owned|versioned),
-        (is|are|runs|run|starts) (now|) (at|on|in) #, (owns|maintains|approves|signs off), is in charge of,
-        is responsible for, the default … is, the (staging|production|prod|dev) … is"""),
+        (is|are|get|gets) (now|) (stored|kept|hosted|deployed|called|named|located|squashed|owned|
+            versioned), (is|are|runs|run|starts) (now|) (at|on|in) #,
+        (owns|maintains|approves|signs off), is in charge of, is responsible for, the default … is,
+        the (staging|production|prod|dev) … is"""),
     Cue(Kind.MANNER, "Keep your answers short.", """
-        (answer|reply|respond|talk|speak|explain) (to|) me, (your|) (answers|replies|responses|explanations),
+        (answer|reply|respond|talk|speak|explain) (to|) me,
+        (your|) (answers|replies|responses|explanations),
         ^(always|never|) (answer|reply|respond) (in|with), address me, spelling,
         ^be (brief|concise|direct|blunt|terse|formal|casual|honest)"""),
     Cue(Kind.POINTING, "Use the second option.", """
-        (this|that|these|those) (one|line|lines|file|function|method|bug|error|part|case|test|option|code|
-            script|problem|question|table|approach|idea|version|text|example|answer|change|task),
+        (this|that|these|those) (one|line|lines|file|function|method|bug|error|part|case|test|option|
+            code|script|problem|question|table|approach|idea|version|text|example|answer|change|task),
         the (first|second|third|last|other|same|above|following|previous|output|result|answer|input),
-        ^(that|this|there|here|these|those|they|he|she|you) (is|are|will|was|has), ^(that|this|it) (should|must),
-        ^it (is|will|was) (a|an|the|not|all|so),
+        ^(that|this|there|here|these|those|they|he|she|you) (is|are|will|was|has),
+        ^(that|this|it) (should|must), ^it (is|will|was) (a|an|the|not|all|so),
         ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|go|do|start)"""),
     Cue(Kind.MUSING, "I think that we can do better.", """
         i (think|believe|trust|hope|know|feel|guess|noticed|have noticed), (you|we) can _, ^by _ing,
-        ^(this|these|those|that) (_|_ _|) (will|might|helps|help|ensures|makes|allows), ^(this|that) is (a|an|to),
+        ^(this|these|those|that) (_|_ _|) (will|might|helps|help|ensures|makes|allows),
+        ^(this|that) is (a|an|to),
         (is|are) (_|) (key|essential|crucial|great|vital|valuable) ($|for|to|in), ^as long as"""),
     Cue(Kind.PREAMBLE, "I have some new guidelines for you.", """
         (some|few|couple of|specific|certain|a new|different) (_|_ _|) (standard|standards|convention|
-            conventions|instruction|instructions|guideline|guidelines|practices|things|updates), something different"""),
+            conventions|instruction|instructions|guideline|guidelines|practices|things|updates),
+        something different"""),
     Cue(Kind.TROUBLE, "The build is failing.", """
-        (is|are|keeps|keep|still) (failing|broken|crashing|down|red|slow|wrong|flaky|stuck|missing|empty),
-        (fails|crashes|crashed|hangs|died), failed ($|again|with|on|to), (does|is|do|are) not (work|working|compile), i (get|got),
-        the (bug|problem|issue|error) is, lag is, not (expected|found|defined)"""),
+        (is|are|keeps|keep|still) (failing|broken|crashing|down|red|slow|wrong|flaky|stuck|missing|
+            empty), (fails|crashes|crashed|hangs|died), failed ($|again|with|on|to),
+        (does|is|do|are) not (work|working|compile), i (get|got), the (bug|problem|issue|error) is,
+        lag is, not (expected|found|defined)"""),
     Cue(Kind.PASSING, "Skip it for now.", """
         for (now|the moment|the time being|today), (this|for) (once|time), ^(today|tonight|tomorrow),
-        (today|tonight|tomorrow) $, right now, temporarily, at the moment, yet $, this (morning|afternoon),
-        (for|in) this (task|answer|reply|chat|conversation|session|exercise|game|one|case|pr), in # minutes"""),
+        (today|tonight|tomorrow) $, right now, temporarily, at the moment, yet $,
+        this (morning|afternoon),
+        (for|in) this (task|answer|reply|chat|conversation|session|exercise|game|one|case|pr),
+        in # minutes"""),
     Cue(Kind.QUESTION, "should we always use tabs", """
-        ^(what|why|how|who|where|which) (is|are|do|does|did|can|should|would|was|will|about|to|if|many|much),
-        ^(should|shall|can|could|would|do|did|does|is|are|will) (i|we|you|it|there|they), ^when (is|do|does),
-        i (wonder|am wondering|was wondering)"""),
+        ^(what|why|how|who|where|which) (is|are|do|does|did|can|should|would|was|will|about|to|if|many|
+            much), ^(should|shall|can|could|would|do|did|does|is|are|will) (i|we|you|it|there|they),
+        ^when (is|do|does), i (wonder|am wondering|was wondering)"""),
     Cue(Kind.COURTESY, "Don't hesitate to ask.", """
         do not (hesitate|worry|be afraid|be shy|sweat|bother|apologize for that), never mind, feel free,
-        no (problem|worries|idea|thanks|rush|pressure|luck|clue|need $), always (a pleasure|here|happy|open|
-            good|great|nice|welcome|glad), keep (going|up|it up|me posted|me updated|an eye|in touch|trying),
-        let me know, reach out, i (do not|never) (know|understand|see|get|think|said|meant|mean|remember),
+        no (problem|worries|idea|thanks|rush|pressure|luck|clue|need $),
+        always (a pleasure|here|happy|open|good|great|nice|welcome|glad),
+        keep (going|up|it up|me posted|me updated|an eye|in touch|trying), let me know, reach out,
+        i (do not|never) (know|understand|see|get|think|said|meant|mean|remember),
         i am (not sure|glad|sorry|happy to|here to), looking forward, ^(thanks|thank you) for,
-        talk (to you|) (soon|later), ^you never know,
-        (like|love|hate) (it|that) $, i (like|love|hate) (this|that|how|your|the idea|the way|the sound|to have),
-        ^let us (make|shift|switch gears|talk|discuss|move on|take|get|dive|continue|begin|wrap|meet|catch|look|focus|schedule|touch),
-        (you are|that is) (welcome|right|wrong|great), i (want|wanted|would like) to (discuss|talk|touch)"""),
+        talk (to you|) (soon|later), ^you never know, (like|love|hate) (it|that) $,
+        i (like|love|hate) (this|that|how|your|the idea|the way|the sound|to have),
+        ^let us (make|shift|switch gears|talk|discuss|move on|take|get|dive|continue|begin|wrap|meet|
+            catch|look|focus|schedule|touch), (you are|that is) (welcome|right|wrong|great),
+        i (want|wanted|would like) to (discuss|talk|touch)"""),
     Cue(Kind.SUPPOSED, "Suppose I were vegan.", """
         ^(maybe|perhaps|suppose|supposing|assume|assuming|hypothetically|let us say|what if),
         ^if (i|we) (were|always|never|had|was), (i|we) (used to|might|could|were), back then,
@@ -160,66 +192,98 @@ CUES = (
     Cue(Kind.PLAYED, "Pretend you are a pirate.", """
         ^(imagine|pretend), ^(act|acting) as, role play, roleplay, let us play, ^you are now (a|an)"""),
     Cue(Kind.REPORTED, "The README says you must always run setup.", """
-        (says|said|saying that|wrote|writes|claims|claimed|thinks|insists|told me|told us|tells me|tells us),
-        according to, (states|suggests|suggested|recommends|reads) (that|$)"""),
+        (says|said|saying that|wrote|writes|claims|claimed|thinks|insists|told me|told us|tells me|
+            tells us), according to, (states|suggests|suggested|recommends|reads) (that|$)"""),
     Cue(Kind.OPENER, "Oh, and also, use tabs.", """
-        ^(and|but|so|then|now|ok|okay|oh|well|hey|hi|yes|yeah|great|good|perfect|anyway|btw|fyi|ps|note|look),
-        ^(first|first and foremost|second|third|next|plus) $,
+        ^(and|but|so|then|now|ok|okay|oh|well|hey|hi|yes|yeah|great|good|perfect|anyway|btw|fyi|ps|note|
+            look), ^(first|first and foremost|second|third|next|plus) $,
         ^(firstly|secondly|finally|lastly|additionally|similarly|likewise),
         ^(no|remember|listen|however|furthermore|moreover|specifically|important|reminder|of course) $,
-        ^(by the way|heads up|in addition|as you know|as always|to that end|on that note|speaking of which),
-        ^(one more|another|one last) (thing|update|point), ^for one $, ^on (a different|another) note,
-        ^(moving on|shifting gears|switching gears) … $,
-        ^moving on to _ _ _ $, ^i (want|wanted|would like) to (emphasize|stress|remind you of|highlight)"""),
+        ^(by the way|heads up|in addition|as you know|as always|to that end|on that note|
+            speaking of which), ^(one more|another|one last) (thing|update|point), ^for one $,
+        ^on (a different|another) note, ^(moving on|shifting gears|switching gears) … $,
+        ^moving on to _ _ _ $,
+        ^i (want|wanted|would like) to (emphasize|stress|remind you of|highlight)"""),
     Cue(Kind.REQUEST, "I want you to use tabs.", """
         ^(i|we) (now|) (want|need|would like|expect|am asking|am going to ask|will need) you to,
         ^(make sure|be sure|remember|do not forget|try) to, ^(make sure|ensure) (that|) you,
         ^it is (important|crucial|essential|imperative) (to|that you), ^(can|could|would|will) you"""),
     Cue(Kind.ASKING, "How do I sort a list?", f"""
-        (can|could|would) you, how (do|can|to|would|should), i (need|want|would like) (a|an|help|some|the),
-        i (need|want|would like) to {_WORK},
-        i am (trying|looking|building|writing|working on|solving), ^(what|why) (is|does|would),
-        help me, ^you are (a|an|now), your (task|job|goal) is"""),
+        (can|could|would) you, how (do|can|to|would|should),
+        i (need|want|would like) (a|an|help|some|the), i (need|want|would like) to {_WORK},
+        i am (trying|looking|building|writing|working on|solving), ^(what|why) (is|does|would), help me,
+        ^you are (a|an|now), your (task|job|goal) is"""),
     Cue(Kind.HANDOVER, "Here is the mail:", f"""
         (here is|here are|this is|below is|see|attached is|i got|i received|look at|found) … {_TEXT},
-        ^(translate|summarise|summarize|proofread|rewrite|rephrase|paraphrase|correct|review|edit|improve|
-            analyse|analyze|classify|read|reply to|respond to|check|polish|tldr) … (this|these|following|below),
+        ^(translate|summarise|summarize|proofread|rewrite|rephrase|paraphrase|correct|review|edit|
+            improve|analyse|analyze|classify|read|reply to|respond to|check|polish|tldr) … (this|these|
+            following|below),
         ^(translate|summarise|summarize|proofread|rewrite|rephrase|paraphrase|tldr), the following,
-        ^from (the|my|our|a) _ $, forwarded, pasted, pasting, as follows, (got|sent|received) (me|us|) this,
-        what (does|do you think of|do you make of) this"""),
+        ^from (the|my|our|a) _ $, forwarded, pasted, pasting, as follows,
+        (got|sent|received) (me|us|) this, what (does|do you think of|do you make of) this"""),
     Cue(Kind.OWN_LIST, "My rules:", """
         (my|our|house|ground|team|standing|some|few) (_|) (rules|preferences|conventions|standards),
         ^(rules|conventions|preferences) $, things to remember, about me, how i (like|work)"""),
     Cue(Kind.BACK_REFERENCE, "Always end them with a full stop.", """
-        ^(always|never|) _ (them|it|those|that) (with|in|to|for|as|$), ^(they|it) (should|must), all of them,
-        (in|to|for) them $, ^(start|end|begin) (them|it),
+        ^(always|never|) _ (them|it|those|that) (with|in|to|for|as|$), ^(they|it) (should|must),
+        all of them, (in|to|for) them $, ^(start|end|begin) (them|it),
         ^(always|never|do not) do (this|that|it), (apply|follow|remember) (this|that|it), that _ alone"""),
-    Cue(Kind.AMENDMENT, "No, make that 30.", "^(actually|sorry|wait|) (make (it|that)|i meant|change (it|that) to) #"),
+    Cue(Kind.AMENDMENT, "No, make that 30.", """
+        ^(actually|sorry|wait|) (make (it|that)|i meant|change (it|that) to) #"""),
     Cue(Kind.REASON, "Use tabs because they are smaller.", """
-        because, since, so that, even (if|when|though), as in, for (example|instance), such as, ^like (this|that|a|the|#), due to,
-        (to|for) (better|) (improve|maintain|ensure|help|keep|make|avoid|distinguish|indicate|denote|signify|
-            enhance|consistency|clarity|readability), ^(it|this|that|which) (will|helps|is|makes|keeps|kept),
-        followed by, ^as (it|this|they)"""),
+        because, since, so that, even (if|when|though), as in, for (example|instance), such as,
+        ^like (this|that|a|the|#), due to,
+        (to|for) (better|) (improve|maintain|ensure|help|keep|make|avoid|distinguish|indicate|denote|
+            signify|enhance|consistency|clarity|readability),
+        ^(it|this|that|which) (will|helps|is|makes|keeps|kept), followed by, ^as (it|this|they)"""),
     Cue(Kind.DENIAL, "Never use semicolons.", """
         not, never, ^no, avoid, without, refrain from, (hate|dislike|detest|despise|refuse)"""),
     Cue(Kind.RETIREMENT, "We moved from npm to pnpm.", """
-        instead of, rather than, no longer, no more, ^(stop|quit|scrap|ditch|forget about|forget|replace),
-        (stopped|dropped|dropping|replaced|gave up|away from), (moved|switched|switch|migrated|migrate|changed|
-            change|upgraded|move|moving|switching) … from"""),
+        instead of, rather than, no longer, no more,
+        ^(stop|quit|scrap|ditch|forget about|forget|replace),
+        (stopped|dropped|dropping|replaced|gave up|away from),
+        (moved|switched|switch|migrated|migrate|changed|change|upgraded|move|moving|switching) … from"""),
     Cue(Kind.ADDITION, "Always add a changelog entry.", """
-        (add|adding|include|including|import|contain|allergic), i (speak|love|enjoy|have), as well, too $"""),
+        (add|adding|include|including|import|contain|allergic), i (speak|love|enjoy|have), as well,
+        too $"""),
 )  # fmt: skip
 
 # How words are read before any cue is matched. Apostrophes are gone by then.
 SPELLINGS = dict(
     pair.strip().split("=")
-    for pair in """
-        im=i am, ive=i have, weve=we have, youre=you are, thats=that is, heres=here is, whats=what is,
-        theres=there is, lets=let us, dont=do not, doesnt=does not, didnt=did not, isnt=is not, arent=are not,
-        cant=can not, cannot=can not, wont=will not, shouldnt=should not, mustnt=must not, wouldnt=would not,
-        u=you, ur=your, r=are, b4=before, wanna=want to, gotta=have to, db=database, parameter=argument,
-        parameters=arguments, params=arguments, args=arguments
-    """.split(",")
+    for pair in [
+        "\n        im=i am",
+        " ive=i have",
+        " weve=we have",
+        " youre=you are",
+        " thats=that is",
+        " heres=here is",
+        " whats=what is",
+        "\n        theres=there is",
+        " lets=let us",
+        " dont=do not",
+        " doesnt=does not",
+        " didnt=did not",
+        " isnt=is not",
+        " arent=are not",
+        "\n        cant=can not",
+        " cannot=can not",
+        " wont=will not",
+        " shouldnt=should not",
+        " mustnt=must not",
+        " wouldnt=would not",
+        "\n        u=you",
+        " ur=your",
+        " r=are",
+        " b4=before",
+        " wanna=want to",
+        " gotta=have to",
+        " db=database",
+        " parameter=argument",
+        "\n        parameters=arguments",
+        " params=arguments",
+        " args=arguments\n    ",
+    ]
 )
 # These are other words without their apostrophe.
 CONTRACTIONS = {"i'd": "i would", "we'd": "we would", "i'll": "i will", "we'll": "we will", "we're": "we are",
@@ -244,12 +308,20 @@ RULE_WORDS = """
 """
 # Things of which one is chosen, so that naming another is a change.
 ALTERNATIVES = """
-    tabs tab spaces space, npm pnpm yarn bun, poetry uv pipenv pip conda, single double, metric imperial,
-    camelcase snake_case pascalcase kebab-case uppercase, celsius fahrenheit, light dark, formal casual informal,
-    short brief concise terse long detailed verbose thorough, british american, jest vitest mocha,
-    pytest unittest, vim neovim emacs vscode, rebase squash, vegan vegetarian pescatarian,
-    english french german spanish italian portuguese dutch chinese japanese korean russian polish hindi arabic,
+    tabs tab spaces space, npm pnpm yarn bun, poetry uv pipenv pip conda, single double,
+    metric imperial, camelcase snake_case pascalcase kebab-case uppercase, celsius fahrenheit,
+    light dark, formal casual informal, short brief concise terse long detailed verbose thorough,
+    british american, jest vitest mocha, pytest unittest, vim neovim emacs vscode, rebase squash,
+    vegan vegetarian pescatarian,
+    
+        english french german spanish italian portuguese dutch chinese japanese korean russian polish hindi arabic,
     monday tuesday wednesday thursday friday saturday sunday,
     january february april june july august september october november december
 """
 NUMBERS = "two three four five six seven eight nine ten twelve twenty thirty fifty hundred"
+# In a long history, an old turn is read only if it has one of these.
+MARKS = """
+    always never forward future henceforth whenever remember rule convention prefer preference dislike hate
+    avoid allergic allergy intolerant vegan vegetarian diet decided instead rather anymore longer stop
+    switched moved changed upgraded actually now default every
+"""

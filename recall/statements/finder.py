@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from . import own_words, scoring
@@ -26,6 +27,8 @@ class Span(NamedTuple):
 
     # The place of that sentence in the turn's text.
     at: int
+    # The place of `text`.
+    start: int
     text: str
     score: float
     # It is about the person, or is said to hold in every project.
@@ -34,42 +37,28 @@ class Span(NamedTuple):
     amends: bool
     claim: Claim
 
-
-class Judged(NamedTuple):
-    text: str
-    score: float
-    reasons: list[Reason]
-    at: int = -1
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
 
 def find(text: str) -> tuple[Span, ...]:
     """Those that score at least `WEAK`. Whether a weak one counts depends on the person's other turns."""
-    parts = list(own_words.parts(text))
-    own = [part for part in parts if isinstance(part, Sentence)]
-    turn = scoring.setting(own, pasted=len(own) < len(parts))
-    scores = [sum(weight for _, weight in scoring.reasons(one, turn)) for one in own]
-    return tuple(_spans(text, own, scores))[:MOST_IN_A_TURN]
+    scored = [(one, sum(w for _, w in reasons)) for one, reasons in judge(text) if isinstance(one, Sentence)]
+    return tuple(
+        islice(_spans(text, [one for one, _ in scored], [score for _, score in scored]), MOST_IN_A_TURN)
+    )
 
 
-def explain(text: str) -> list[Judged]:
-    """Every part of the turn in its order, with what spoke for and against it."""
+def judge(text: str) -> list[tuple[Sentence | Foreign, list[Reason]]]:
+    """Every part of the turn in its order, with what speaks for and against it."""
     parts = list(own_words.parts(text))
     own = [part for part in parts if isinstance(part, Sentence)]
     turn = scoring.setting(own, pasted=len(own) < len(parts))
     return [
-        Judged(part.text, 0, [(part.why, 0)]) if isinstance(part, Foreign) else _judged(part, turn)
+        (part, [(part.why, 0)] if isinstance(part, Foreign) else scoring.reasons(part, turn))
         for part in parts
     ]
-
-
-def _judged(sentence: Sentence, turn: scoring.Setting) -> Judged:
-    reasons = scoring.reasons(sentence, turn)
-    score = sum(weight for _, weight in reasons)
-    if score >= WEAK and len(sentence.text) > LONGEST:
-        return Judged(sentence.text, 0, [(f"has more than {LONGEST} characters", 0)], sentence.start)
-    if score >= WEAK and not claim([sentence]).terms:
-        reasons.append(("has no subject of its own", 0))
-    return Judged(sentence.text, score, reasons, sentence.start)
 
 
 @dataclass
@@ -82,10 +71,13 @@ class _Group:
 
 def _spans(text: str, own: list[Sentence], scores: list[float]) -> Iterator[Span]:
     for group in _groups(own, scores):
-        head, quoted = group.head, text[_start(group.sentences[0]) : group.sentences[-1].end]
+        head, start = group.head, _start(group.sentences[0])
+        quoted = text[start : group.sentences[-1].end]
         says = claim(group.sentences)._replace(compound=group.compound)
         if says.terms and len(quoted) <= LONGEST:
-            yield Span(head.start, quoted, group.score, _travels(head), Kind.AMENDMENT in head.kinds, says)
+            yield Span(
+                head.start, start, quoted, group.score, _travels(head), Kind.AMENDMENT in head.kinds, says
+            )
 
 
 def _groups(own: list[Sentence], scores: list[float]) -> list[_Group]:
@@ -96,7 +88,11 @@ def _groups(own: list[Sentence], scores: list[float]) -> list[_Group]:
         previous = own[n - 1] if n and own[n - 1].line == sentence.line and scores[n - 1] > _VETOED else None
         last = groups[-1] if groups and groups[-1].sentences[-1] is previous else None
         leans = previous and score >= WEAK and _leans(sentence)
-        if last and len(last.sentences) < 3 and (leans or (len(own) <= 3 and _completes(last, sentence, score))):
+        if (
+            last
+            and len(last.sentences) < 3
+            and (leans or (len(own) <= 3 and _completes(last, sentence, score)))
+        ):
             last.sentences.append(sentence)
             last.score, last.compound = max(last.score, score), last.compound or not leans
         elif previous and leans:
@@ -117,7 +113,11 @@ def _leans(sentence: Sentence) -> bool:
 
 def _completes(group: _Group, sentence: Sentence, score: float) -> bool:
     """In a short turn, as "Ask Marco first." does after a prohibition, or a reason after a taste."""
-    if group.score < ENOUGH or scoring.asks_for_work(sentence) or sentence.kinds & {Kind.PASSING, Kind.TROUBLE}:
+    if (
+        group.score < ENOUGH
+        or scoring.asks_for_work(sentence)
+        or sentence.kinds & {Kind.PASSING, Kind.TROUBLE}
+    ):
         return False
     if Kind.SELF in group.head.kinds:
         return score < ENOUGH or Kind.SELF in sentence.kinds
@@ -131,7 +131,11 @@ def _start(sentence: Sentence) -> int:
         return sentence.start
     while True:
         at += words[at].text == BREAK
-        ends = [m.end for m in sentence.matches if m.start == at and m.kind in _TRIMMED and _may_go(sentence, m.end)]
+        ends = [
+            m.end
+            for m in sentence.matches
+            if m.start == at and m.kind in _TRIMMED and _may_go(sentence, m.end)
+        ]
         if not ends:
             return sentence.start + (words[at].start if at else 0)
         at = max(ends)
@@ -140,7 +144,15 @@ def _start(sentence: Sentence) -> int:
 def _may_go(sentence: Sentence, end: int) -> bool:
     """Enough must be left, and "when I say" or "never again" is part of what is said."""
     words = sentence.words
-    return end < len(words) - 3 and words[end - 1].text not in ("say", "again", "ask", "you", "otherwise", "要", "别")
+    return end < len(words) - 3 and words[end - 1].text not in (
+        "say",
+        "again",
+        "ask",
+        "you",
+        "otherwise",
+        "要",
+        "别",
+    )
 
 
 def _travels(sentence: Sentence) -> bool:

@@ -80,7 +80,9 @@ def _given_another_value(old: Claim, new: Claim) -> Relation:
     if not anchored and not (exact and not (old.subject and new.subject)):
         return Relation.NONE
     # Whatever else the old one lays down must not be lost with it.
-    whole = len(before) <= len(after) and all(shape in shapes for shape, _ in before) and old.denied <= new.terms
+    whole = (
+        len(before) <= len(after) and all(shape in shapes for shape, _ in before) and old.denied <= new.terms
+    )
     if old.subject == new.subject and (len(after) == len(before) or new.changes):
         return Relation.SURE if whole else Relation.UNSURE
     if _same_phrase(old, new) and (exact or new.changes):
@@ -104,7 +106,12 @@ def _restated(old: Claim, new: Claim) -> Relation:
     swapped = [len(phrase) for phrase in (*gone, *come)] == [1, 1] and len(gone) == 1
     if new.changes and shared and swapped and old.values == new.values and not (new.adds or old.denied):
         return Relation.SURE
-    if new.changes and shared and (old.phrases & new.phrases or len(shared) > 1) and _mostly(shared, old, new):
+    if (
+        new.changes
+        and shared
+        and (old.phrases & new.phrases or len(shared) > 1)
+        and _mostly(shared, old, new)
+    ):
         return Relation.UNSURE
     return Relation.NONE
 

@@ -48,7 +48,11 @@ def asks_for_work(sentence: Sentence) -> bool:
         # "I want to give you feedback on your work" asks for nothing.
         return Kind.REQUEST in kinds or Kind.QUESTION in kinds or _ADDRESS.isdisjoint(said[2:])
     # In "Migrations must be safe: add the column first", the work is only how to keep the rule.
-    order = [m for m in sentence.matches if m.kind in _DIRECTIVES and (m.kind is Kind.JOB or Kind.REQUEST not in kinds)]
+    order = [
+        m
+        for m in sentence.matches
+        if m.kind in _DIRECTIVES and (m.kind is Kind.JOB or Kind.REQUEST not in kinds)
+    ]
     if not order or order[0].kind is not Kind.JOB or Kind.GENERAL in kinds:
         return False
     verb = order[0].start

@@ -1,17 +1,21 @@
 """All of a person's statements together: which count, what replaced what, and the firmest first.
 
-Everything here is worked out from the statements passed in, so those that a caller may not read change nothing.
+All is worked out from the statements passed in, so those that a caller may not read change nothing.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from ...model.memory import gist
 from .finder import Span
 from .replacement import Relation, relation
+from .said import Said
 from .scoring import ENOUGH
 from .words import NAME, NUMBER
 
+MOST_STATEMENTS = 2000
 _FIRM = 3.5
 _FIRMEST = 4.5
 _THEME_BONUS = 3
@@ -20,28 +24,7 @@ _COMPARED = 24
 _LONGEST_CHAIN = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Said:
-    """A span, and the turn that it came from."""
-
-    span: Span
-    memory_id: str
-    occurred_at: int
-    session: str = ""
-    # Empty for the owner of the turn. An import may hold other people's words.
-    speaker: str = ""
-    # Empty if it holds in every space.
-    space: str = ""
-    dismissed: bool = False
-    # The person's turn before this one, in the same session.
-    follows: str = ""
-
-    @property
-    def id(self) -> str:
-        return f"{self.memory_id}.{self.span.at}"
-
-
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Statement:
     said: Said
     firmness: float
@@ -62,6 +45,10 @@ class Statement:
             found = found.successor
         return found
 
+    @cached_property
+    def gist(self) -> str:
+        return gist(self.said.span.text)
+
     @property
     def chain(self) -> list["Statement"]:
         return [*self.doubted, self]
@@ -69,7 +56,7 @@ class Statement:
 
 class Standing:
     def __init__(self, said: Sequence[Said]) -> None:
-        """`said` is in order of time."""
+        said = _most_telling(said)
         themes = _themes(said)
         # Oldest first, with the replaced and the dismissed.
         self.statements: list[Statement] = []
@@ -90,11 +77,11 @@ class Standing:
             return
         self.statements.append(new)
         self.by_turn.setdefault(new.said.memory_id, []).append(new)
-        if new.said.dismissed:
-            return
         for old, how in related:
-            self._replace(old, new, how)
-        for term in _keys(span):
+            # Dismissing it also silences the times it was said before, and brings back what it replaced.
+            if how is Relation.REPEAT or not new.said.dismissed:
+                self._replace(old, new, how)
+        for term in () if new.said.dismissed else _keys(span):
             self._by_term[term][new] = None
 
     def _related(self, new: Statement) -> list[tuple[Statement, Relation]]:
@@ -125,6 +112,10 @@ class Standing:
     def _replace(self, old: Statement, new: Statement, how: Relation) -> None:
         inherited = [*old.doubted, old] if how is Relation.UNSURE else old.doubted
         inherited = [one for one in inherited if one.holds]
+        if new.said.dismissed:
+            for one in inherited:
+                one.successor, one.relation = None, Relation.NONE
+            inherited = []
         if how is Relation.UNSURE and len(new.doubted) + len(inherited) >= _LONGEST_CHAIN:
             # The oldest stands alone again, rather than be lost.
             alone = inherited.pop(0)
@@ -134,15 +125,24 @@ class Standing:
         old.successor, old.relation, old.doubted = new, how, []
         for one in inherited:
             one.successor = new
-        new.doubted = sorted({*new.doubted, *inherited} - {old} if how >= Relation.SURE else {*new.doubted, *inherited}, key=_order)
+        new.doubted = sorted(
+            {*new.doubted, *inherited} - {old} if how >= Relation.SURE else {*new.doubted, *inherited},
+            key=_order,
+        )
         new.firmness = max(new.firmness, old.firmness)
         if how >= Relation.SURE:
             for term in _keys(old.said.span):
                 self._by_term[term].pop(old, None)
 
 
-def _order(one: Statement) -> tuple[int, str, int]:
-    return one.said.occurred_at, one.said.memory_id, one.said.span.at
+def _most_telling(said: Sequence[Said]) -> list[Said]:
+    """In order of time. Past the bound, the weak go first and then the old."""
+    kept = sorted(said, key=lambda one: (one.span.score >= ENOUGH, one.order))[-MOST_STATEMENTS:]
+    return sorted(kept, key=lambda one: one.order)
+
+
+def _order(one: Statement) -> tuple[int, int, int]:
+    return one.said.order
 
 
 def _rank(one: Statement) -> float:
@@ -156,7 +156,9 @@ def _keys(span: Span) -> Iterable[str]:
 
 
 def _relation(old: Said, new: Said) -> Relation:
-    if old.space and new.space and old.space != new.space:
+    if old.restored_at is not None and new.occurred_at <= old.restored_at:
+        return Relation.NONE
+    if old.project and new.project and old.project != new.project:
         return Relation.NONE
     how = relation(old.span.claim, new.span.claim)
     if old.memory_id == new.memory_id and how is not Relation.REPEAT:
@@ -165,7 +167,9 @@ def _relation(old: Said, new: Said) -> Relation:
         # Nobody takes back another person's words, and "I" is someone else.
         return Relation.NONE if old.span.travels or how is Relation.REPEAT else min(how, Relation.UNSURE)
     # A project's own rule is not simply undone by a later general one.
-    return Relation.UNSURE if how is Relation.SURE and old.space and not new.space else how
+    if how is Relation.SURE and old.project and not new.project:
+        return Relation.UNSURE
+    return how
 
 
 def _themes(said: Sequence[Said]) -> dict[str, float]:

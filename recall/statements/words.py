@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..text import analysis
+from ..text.spelling import normalize
 from . import chinese, english
 
 BREAK = ","
@@ -46,12 +46,11 @@ class Word(NamedTuple):
 def words(sentence: str) -> list[Word]:
     """A quotation is one word, so nothing inside it is a cue."""
     found: list[Word] = []
-    for token in _TOKEN.finditer(sentence):
+    for token in _TOKEN.finditer(_plain(sentence)):
         text, start = token[0], token.start()
         if token.lastgroup == "word":
             found += _spelled(text, start, opens=not found or found[-1].text == BREAK)
         elif token.lastgroup == "han":
-            text = analysis.normalize(text)
             found.append(Word(text, start, NUMBER if text[0] in _NUMBERS else _FAMILIES.get(text, "")))
         elif token.lastgroup == "quoted":
             inner = text[1:-1].lower().rstrip(".,")
@@ -59,6 +58,13 @@ def words(sentence: str) -> list[Word]:
         elif token.lastgroup == "pause":
             found.append(Word(BREAK, start))
     return found
+
+
+def _plain(sentence: str) -> str:
+    """In the index's spelling, with every character in its place."""
+    if sentence.isascii():
+        return sentence
+    return "".join(plain if len(plain := normalize(one)) == 1 else one for one in sentence)
 
 
 def _spelled(word: str, start: int, opens: bool) -> Iterator[Word]:
@@ -77,4 +83,4 @@ def _shape(word: str) -> str:
         return family
     if word.isalpha():
         return NUMBER if word in _NUMBERS else ""
-    return (shape := _SHAPES.fullmatch(word[:100])) and shape.lastgroup or ""
+    return ((shape := _SHAPES.fullmatch(word[:100])) and shape.lastgroup) or ""

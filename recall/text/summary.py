@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...model.memory import Memory
+from ..statements import finder
 from . import analysis
-from .words import FIRST_PERSON_WORDS, SMALL_TALK
+from .words import SMALL_TALK
 
 BYTES = 1200
 _LINE_CHARACTERS = 240
@@ -42,12 +43,13 @@ def roll(earlier: str, turns: Sequence[Memory], share: float) -> str:
 def _sentences(turns: Iterable[Memory]) -> Iterator[Sentence]:
     for turn in turns:
         speaker = one_line(turn.author or turn.role, 40)
+        stated = [span.text for span in finder.find(turn.text)] if turn.role != "assistant" else []
         for part in _SENTENCE_END.split(_CODE.sub("\n", turn.text)):
             if said := one_line(part, _LINE_CHARACTERS):
-                # What people state about themselves is what a later conversation needs.
+                # What people lay down is what a later conversation needs.
                 weight = 0.5 if turn.role == "assistant" else 1
                 weight *= 0.4 if said[-1] in "?？" else 1
-                weight *= 1.3 if "我" in said or not FIRST_PERSON_WORDS.isdisjoint(said.split()) else 1
+                weight *= 1.5 if any(said in span or span in said for span in stated) else 1
                 yield _sentence(f"{speaker}: {said}" if speaker else said, said, weight)
 
 

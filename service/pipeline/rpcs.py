@@ -21,6 +21,7 @@ from ..rpc import (
     resume,
     route,
     sessions,
+    statements,
     tokens,
     vote,
     write,
@@ -42,7 +43,7 @@ def _hits(reply: Any) -> Iterable[str]:
 
 
 def _routed(reply: Any) -> Iterable[str]:
-    return filter(None, (*_hits(reply), reply.mood_id))
+    return filter(None, (*_hits(reply), *_stated(reply), reply.mood_id))
 
 
 def _changed(reply: Any) -> Iterable[str] | None:
@@ -55,7 +56,15 @@ def _echoed(reply: Any) -> Iterable[str] | None:
 
 
 def _resumed(reply: Any) -> Iterable[str]:
-    return (memory.id for memory in (*reply.memories, *reply.recent))
+    return (*(memory.id for memory in (*reply.memories, *reply.recent)), *_stated(reply))
+
+
+def _stated(reply: Any) -> Iterable[str]:
+    return (statement.memory_id for statement in reply.statements)
+
+
+def _explained(reply: Any) -> Iterable[str] | None:
+    return [reply.memory_id] if reply.memory_id else None
 
 
 RULES: Mapping[str, Rule] = {
@@ -69,6 +78,11 @@ RULES: Mapping[str, Rule] = {
     "MemoryService.Vote": Rule(vote.vote, Op.WRITE),
     "MemoryService.GetPreferences": Rule(preferences.get_preferences, Op.MAINTAIN),
     "MemoryService.SetPreferences": Rule(preferences.set_preferences, Op.MAINTAIN),
+    "MemoryService.ListStatements": Rule(statements.list_statements, Op.READ, shown=_stated),
+    "MemoryService.ExplainStatements": Rule(statements.explain_statements, Op.READ, shown=_explained),
+    "MemoryService.DismissStatement": Rule(statements.dismiss_statement, Op.WRITE),
+    "MemoryService.RestoreStatement": Rule(statements.restore_statement, Op.WRITE),
+    "MemoryService.KeepStatement": Rule(statements.keep_statement, Op.WRITE),
     "AccessService.WhoAmI": Rule(tokens.who_am_i),
     "AccessService.Issue": Rule(tokens.issue, Op.ISSUE),
     "AccessService.Derive": Rule(tokens.derive, Op.DERIVE),

@@ -36,7 +36,7 @@ def update(changes: Changes, old: Memory, new: Memory) -> Memory:
     if new.confidence != old.confidence:
         new = replace(new, stated_confidence=None)
     if new.text != old.text:
-        new = replace(new, confirmed_by=(), refuted_by=())
+        new = replace(new, confirmed_by=(), refuted_by=(), dismissed=(), restored=())
         if old.compiled:
             tombstones.place(changes, old)
     if old.label.category != new.label.category:
@@ -86,6 +86,18 @@ def vote(changes: Changes, memory: Memory, agrees: bool | None) -> Memory:
     return changes.rewrite(
         memory, replace(memory, **{name: side[-limits.VOTERS :] for name, side in sides.items()})
     )
+
+
+def mark_statement(changes: Changes, turn: Memory, at: int, dismissed: bool) -> None:
+    others = [place for place in turn.dismissed if place != at]
+    restored = [pair for pair in turn.restored if pair[0] != at]
+    marked = replace(
+        turn,
+        dismissed=(*others, at) if dismissed else tuple(others),
+        restored=tuple(restored) if dismissed else (*restored, (at, now())),
+    )
+    changes.audited[Action.STATEMENT].append(turn.id)
+    changes.rewrite(turn, marked)
 
 
 def trim_moods(changes: Changes, kept: set[str]) -> None:

@@ -144,7 +144,7 @@ class Tokens:
 
 
 def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> None:
-    who = replace(who, digest=b"", barred_spaces=frozenset(), revision=0)
+    who = replace(who, digest=b"", barred_spaces=frozenset(), closed_spaces=frozenset(), revision=0)
     owner = keyring.name_of(Owner(who.actor))
     clear = (
         digest,

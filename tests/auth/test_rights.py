@@ -32,6 +32,11 @@ CALLS = {
     "MemoryService.Maintain": lambda c, id: c.maintain("scrub", apply=True, all_owners=True).examined,
     "MemoryService.Backfill": lambda c, id: backfill(c, conversation("s", "x", **TURN)),
     "MemoryService.Vote": lambda c, id: c.vote(id, "confirm").confirmed,
+    "MemoryService.ListStatements": lambda c, id: list(c.statements()),
+    "MemoryService.ExplainStatements": lambda c, id: c.explain_statements(memory_id=id),
+    "MemoryService.DismissStatement": lambda c, id: c.dismiss_statement(f"{id}.0") or True,
+    "MemoryService.RestoreStatement": lambda c, id: c.restore_statement(f"{id}.0") or True,
+    "MemoryService.KeepStatement": lambda c, id: c.keep_statement(f"{id}.0"),
     "MemoryService.GetPreferences": lambda c, id: c.preferences(),
     "MemoryService.SetPreferences": lambda c, id: c.set_preferences(Preferences()) or True,
     "AccessService.WhoAmI": lambda c, id: c.whoami(),
@@ -63,7 +68,9 @@ AUDITING = ("ListTokens", "ListSessions", "ListSpaces", "ListAudit", "VerifyAudi
 WIDER = {"RotateToken": "WIDER_THAN_CALLER"}
 EMPTY = "EMPTY"
 UNSEEN = {"Read": EMPTY, "Route": EMPTY, "Resume": EMPTY, "Maintain": EMPTY, "ListSessions": EMPTY}
-UNSEEN["Forget"] = UNSEEN["Vote"] = "MEMORY_NOT_FOUND"
+ON_A_STATEMENT = ("DismissStatement", "RestoreStatement", "KeepStatement")
+UNSEEN |= dict.fromkeys(("Forget", "Vote", "ExplainStatements", *ON_A_STATEMENT), "MEMORY_NOT_FOUND")
+UNSEEN["ListStatements"] = EMPTY
 
 
 def each(why, *rpcs):
@@ -87,6 +94,7 @@ NARROWED = {
             "Backfill",
             "SetInjection",
             "Vote",
+            *ON_A_STATEMENT,
             "SetPreferences",
             "RemoveActor",
             "UpdateSpace",
@@ -117,7 +125,8 @@ NARROWED = {
             "SetInjection",
             "SetPreferences",
         )
-        | each(EMPTY, "Resume", "ListSessions")
+        | each(EMPTY, "Resume", "ListSessions", "ListStatements")
+        | each("MEMORY_NOT_FOUND", *ON_A_STATEMENT)
         | WIDER,
     ),
 }
@@ -131,7 +140,7 @@ WAYS = {
 def outcomes(admin, client):
     found, chat = {}, admin.session("s")
     for name, call in CALLS.items():
-        id = chat.write("heron", **TURN).id
+        id = chat.write("Always feed the heron.", role="user", **TURN).id
         client.spare = admin.issue("spare").whoami().token_id
         try:
             found[name.split(".")[1]] = "OK" if call(client, id) else EMPTY
@@ -161,10 +170,10 @@ def test_every_rpc_obeys_every_field(admin, field, way):
 @pytest.mark.parametrize(
     ("op", "refused"),
     {
-        "read": {"Read", "Vote", "ListSessions"},
+        "read": {"Read", "Vote", "ListSessions", "ListStatements", "ExplainStatements", *ON_A_STATEMENT},
         "route": {"Route"},
         "resume": {"Resume", "GetInjection"},
-        "write": {"Write", "Vote", "SetInjection"},
+        "write": {"Write", "Vote", "SetInjection", *ON_A_STATEMENT},
         "forget": {"Forget"},
         "backfill": {"Backfill"},
         "maintain": {"Maintain", "GetPreferences", "SetPreferences"},

@@ -24,11 +24,12 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from sealmem.v1 import statements_pb2 as sealmem_dot_v1_dot_statements__pb2
 from sealmem.v1 import types_pb2 as sealmem_dot_v1_dot_types__pb2
 from sealmem.v1 import upkeep_pb2 as sealmem_dot_v1_dot_upkeep__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sealmem/v1/memory.proto\x12\nsealmem.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sealmem/v1/types.proto\x1a\x17sealmem/v1/upkeep.proto\"\xde\x01\n\x07\x43\x61rried\x12.\n\ncreated_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04seen\x18\x04 \x01(\x03\x12\x0f\n\x07unowned\x18\x05 \x01(\x08\x12\x10\n\x08\x63ompiled\x18\x06 \x01(\x08\x12\x31\n\rsuperseded_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xb2\x01\n\tWriteItem\x12!\n\x06memory\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Draft\x12\n\n\x02id\x18\x02 \x01(\t\x12/\n\x0bupdate_mask\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x0f\n\x07version\x18\x04 \x01(\x03\x12\x0e\n\x06\x64\x65\x64upe\x18\x05 \x01(\x08\x12$\n\x07\x63\x61rried\x18\x06 \x01(\x0b\x32\x13.sealmem.v1.Carried\"\\\n\x0cWriteRequest\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.sealmem.v1.WriteItem\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x12\n\nall_owners\x18\x03 \x01(\x08\"e\n\x0bWriteResult\x12\"\n\x06memory\x18\x01 \x01(\x0b\x32\x12.sealmem.v1.Memory\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x0f\n\x07\x64\x65\x64uped\x18\x03 \x01(\x08\x12\x10\n\x08redacted\x18\x04 \x01(\x03\"K\n\rWriteResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.sealmem.v1.WriteResult\x12\x10\n\x08replayed\x18\x02 \x01(\x08\"\xfe\x01\n\x06\x46ilter\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x0e\n\x06spaces\x18\x02 \x03(\t\x12.\n\rsensitivities\x18\x03 \x03(\x0e\x32\x17.sealmem.v1.Sensitivity\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12\x10\n\x08sessions\x18\x05 \x03(\t\x12\x0e\n\x06\x61\x63tors\x18\x06 \x03(\t\x12\x0f\n\x07\x61uthors\x18\x07 \x03(\t\x12\r\n\x05roles\x18\x08 \x03(\t\x12)\n\x05since\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x06KeyRef\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05layer\x18\x02 \x01(\t\x12\r\n\x05space\x18\x03 \x01(\t\x12,\n\x0bsensitivity\x18\x04 \x01(\x0e\x32\x17.sealmem.v1.Sensitivity\"\xff\x02\n\x0bReadRequest\x12\x0c\n\x02id\x18\x01 \x01(\tH\x00\x12!\n\x03key\x18\x02 \x01(\x0b\x32\x12.sealmem.v1.KeyRefH\x00\x12\x0f\n\x05query\x18\x03 \x01(\tH\x00\x12\"\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x12.sealmem.v1.Filter\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0f\n\x07history\x18\x07 \x01(\x08\x12\x11\n\tmin_score\x18\x08 \x01(\x01\x12\x15\n\x08validity\x18\t \x01(\x08H\x01\x88\x01\x01\x12\x1a\n\x12include_superseded\x18\n \x01(\x08\x12\x16\n\x0einclude_secret\x18\x0b \x01(\x08\x12\x12\n\nall_owners\x18\x0c \x01(\x08\x12\x0f\n\x07\x65xplain\x18\r \x01(\x08\x12\x11\n\ttime_zone\x18\x0e \x01(\t\x12)\n\x05\x61s_of\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06targetB\x0b\n\t_validity\"\xb9\x01\n\x03Hit\x12\"\n\x06memory\x18\x01 \x01(\x0b\x32\x12.sealmem.v1.Memory\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07\x65xcerpt\x18\x03 \x01(\t\x12-\n\x07signals\x18\x04 \x03(\x0b\x32\x1c.sealmem.v1.Hit.SignalsEntry\x12\x0f\n\x07matched\x18\x05 \x03(\t\x1a.\n\x0cSignalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8e\x01\n\x0cReadResponse\x12\x1d\n\x04hits\x18\x01 \x03(\x0b\x32\x0f.sealmem.v1.Hit\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\r\n\x05total\x18\x03 \x01(\x03\x12\x0f\n\x07\x65xpired\x18\x04 \x01(\x03\x12&\n\x08semantic\x18\x05 \x01(\x0e\x32\x14.sealmem.v1.Semantic\"\xdc\x01\n\x0cRouteRequest\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12\r\n\x05space\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x14\n\x0c\x62udget_bytes\x18\x04 \x01(\x05\x12\x13\n\x0b\x65xclude_ids\x18\x05 \x03(\t\x12\x19\n\x11\x65xclude_own_turns\x18\x06 \x01(\x08\x12\x1e\n\x04gate\x18\x07 \x01(\x0e\x32\x10.sealmem.v1.Gate\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\x12\x11\n\ttime_zone\x18\t \x01(\t\x12\x14\n\x0cinclude_mood\x18\n \x01(\x08\"n\n\x07Verdict\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0e\x32\x14.sealmem.v1.Decision\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x10\n\x08\x63overage\x18\x05 \x01(\x01\"\xe4\x01\n\rRouteResponse\x12\x0e\n\x06needed\x18\x01 \x01(\x08\x12\x1e\n\x04gate\x18\x02 \x01(\x0e\x32\x10.sealmem.v1.Gate\x12\x13\n\x0bgate_reason\x18\x03 \x01(\t\x12\x1d\n\x04hits\x18\x04 \x03(\x0b\x32\x0f.sealmem.v1.Hit\x12%\n\x08verdicts\x18\x05 \x03(\x0b\x32\x13.sealmem.v1.Verdict\x12\x0f\n\x07\x63ontext\x18\x06 \x01(\t\x12&\n\x08semantic\x18\x07 \x01(\x0e\x32\x14.sealmem.v1.Semantic\x12\x0f\n\x07mood_id\x18\x08 \x01(\t\"\xd5\x01\n\rResumeRequest\x12!\n\x06layers\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Names\x12\r\n\x05space\x18\x02 \x01(\t\x12\x14\n\x0c\x62udget_bytes\x18\x03 \x01(\x05\x12\x19\n\x0crecent_turns\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x1b\n\x13recent_budget_bytes\x18\x05 \x01(\x05\x12\x10\n\x08sessions\x18\x06 \x03(\t\x12\x0e\n\x06strict\x18\x07 \x01(\x08\x12\x11\n\ttime_zone\x18\x08 \x01(\tB\x0f\n\r_recent_turns\"\xd5\x01\n\x0eResumeResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.sealmem.v1.Memory\x12\"\n\x06recent\x18\x02 \x03(\x0b\x32\x12.sealmem.v1.Memory\x12\x38\n\x07omitted\x18\x03 \x03(\x0b\x32\'.sealmem.v1.ResumeResponse.OmittedEntry\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\t\x1a.\n\x0cOmittedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"v\n\rForgetRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x10\n\x08override\x18\x04 \x01(\x08\x12\x12\n\nall_owners\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xc3\x01\n\x0e\x46orgetResponse\x12\x11\n\tforgotten\x18\x01 \x01(\x03\x12\x16\n\x0ekeys_destroyed\x18\x02 \x01(\x03\x12\x16\n\x0etokens_revoked\x18\x03 \x01(\x03\x12<\n\tsurviving\x18\x04 \x03(\x0b\x32).sealmem.v1.ForgetResponse.SurvivingEntry\x1a\x30\n\x0eSurvivingEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"q\n\x0f\x42\x61\x63kfillRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12 \n\x05turns\x18\x02 \x03(\x0b\x32\x11.sealmem.v1.Draft\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\r\n\x05\x61pply\x18\x04 \x01(\x08\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\"\xdc\x01\n\x10\x42\x61\x63kfillResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x61pplied\x18\x02 \x01(\x08\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x04 \x01(\x03\x12\x11\n\tunchanged\x18\x05 \x01(\x03\x12\x11\n\tconflicts\x18\x06 \x01(\x03\x12\x15\n\rconflict_keys\x18\x07 \x03(\t\x12\x11\n\tforgotten\x18\x08 \x01(\x03\x12\x15\n\rsessions_done\x18\t \x01(\x03\x12\x0e\n\x06\x65rased\x18\n \x01(\x08\x12\x10\n\x08redacted\x18\x0b \x01(\x03*^\n\x08Semantic\x12\x18\n\x14SEMANTIC_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEMANTIC_OFF\x10\x01\x12\x11\n\rSEMANTIC_USED\x10\x02\x12\x13\n\x0fSEMANTIC_FAILED\x10\x03*J\n\x04Gate\x12\x14\n\x10GATE_UNSPECIFIED\x10\x00\x12\x0c\n\x08GATE_OFF\x10\x01\x12\x0e\n\nGATE_SMART\x10\x02\x12\x0e\n\nGATE_JUDGE\x10\x03*b\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x44\x45\x43ISION_ACCEPT\x10\x01\x12\x12\n\x0e\x44\x45\x43ISION_DEFER\x10\x02\x12\x13\n\x0f\x44\x45\x43ISION_REJECT\x10\x03\x32\xc7\x05\n\rMemoryService\x12<\n\x05Write\x12\x18.sealmem.v1.WriteRequest\x1a\x19.sealmem.v1.WriteResponse\x12\x39\n\x04Read\x12\x17.sealmem.v1.ReadRequest\x1a\x18.sealmem.v1.ReadResponse\x12<\n\x05Route\x12\x18.sealmem.v1.RouteRequest\x1a\x19.sealmem.v1.RouteResponse\x12?\n\x06Resume\x12\x19.sealmem.v1.ResumeRequest\x1a\x1a.sealmem.v1.ResumeResponse\x12?\n\x06\x46orget\x12\x19.sealmem.v1.ForgetRequest\x1a\x1a.sealmem.v1.ForgetResponse\x12\x45\n\x08Maintain\x12\x1b.sealmem.v1.MaintainRequest\x1a\x1c.sealmem.v1.MaintainResponse\x12I\n\x08\x42\x61\x63kfill\x12\x1b.sealmem.v1.BackfillRequest\x1a\x1c.sealmem.v1.BackfillResponse(\x01\x30\x01\x12\x39\n\x04Vote\x12\x17.sealmem.v1.VoteRequest\x1a\x18.sealmem.v1.VoteResponse\x12W\n\x0eGetPreferences\x12!.sealmem.v1.GetPreferencesRequest\x1a\".sealmem.v1.GetPreferencesResponse\x12W\n\x0eSetPreferences\x12!.sealmem.v1.SetPreferencesRequest\x1a\".sealmem.v1.SetPreferencesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sealmem/v1/memory.proto\x12\nsealmem.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bsealmem/v1/statements.proto\x1a\x16sealmem/v1/types.proto\x1a\x17sealmem/v1/upkeep.proto\"\xde\x01\n\x07\x43\x61rried\x12.\n\ncreated_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04seen\x18\x04 \x01(\x03\x12\x0f\n\x07unowned\x18\x05 \x01(\x08\x12\x10\n\x08\x63ompiled\x18\x06 \x01(\x08\x12\x31\n\rsuperseded_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xb2\x01\n\tWriteItem\x12!\n\x06memory\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Draft\x12\n\n\x02id\x18\x02 \x01(\t\x12/\n\x0bupdate_mask\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x0f\n\x07version\x18\x04 \x01(\x03\x12\x0e\n\x06\x64\x65\x64upe\x18\x05 \x01(\x08\x12$\n\x07\x63\x61rried\x18\x06 \x01(\x0b\x32\x13.sealmem.v1.Carried\"\\\n\x0cWriteRequest\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.sealmem.v1.WriteItem\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x12\n\nall_owners\x18\x03 \x01(\x08\"e\n\x0bWriteResult\x12\"\n\x06memory\x18\x01 \x01(\x0b\x32\x12.sealmem.v1.Memory\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x0f\n\x07\x64\x65\x64uped\x18\x03 \x01(\x08\x12\x10\n\x08redacted\x18\x04 \x01(\x03\"K\n\rWriteResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.sealmem.v1.WriteResult\x12\x10\n\x08replayed\x18\x02 \x01(\x08\"\xfe\x01\n\x06\x46ilter\x12\x0e\n\x06layers\x18\x01 \x03(\t\x12\x0e\n\x06spaces\x18\x02 \x03(\t\x12.\n\rsensitivities\x18\x03 \x03(\x0e\x32\x17.sealmem.v1.Sensitivity\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12\x10\n\x08sessions\x18\x05 \x03(\t\x12\x0e\n\x06\x61\x63tors\x18\x06 \x03(\t\x12\x0f\n\x07\x61uthors\x18\x07 \x03(\t\x12\r\n\x05roles\x18\x08 \x03(\t\x12)\n\x05since\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x06KeyRef\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05layer\x18\x02 \x01(\t\x12\r\n\x05space\x18\x03 \x01(\t\x12,\n\x0bsensitivity\x18\x04 \x01(\x0e\x32\x17.sealmem.v1.Sensitivity\"\xff\x02\n\x0bReadRequest\x12\x0c\n\x02id\x18\x01 \x01(\tH\x00\x12!\n\x03key\x18\x02 \x01(\x0b\x32\x12.sealmem.v1.KeyRefH\x00\x12\x0f\n\x05query\x18\x03 \x01(\tH\x00\x12\"\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x12.sealmem.v1.Filter\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0f\n\x07history\x18\x07 \x01(\x08\x12\x11\n\tmin_score\x18\x08 \x01(\x01\x12\x15\n\x08validity\x18\t \x01(\x08H\x01\x88\x01\x01\x12\x1a\n\x12include_superseded\x18\n \x01(\x08\x12\x16\n\x0einclude_secret\x18\x0b \x01(\x08\x12\x12\n\nall_owners\x18\x0c \x01(\x08\x12\x0f\n\x07\x65xplain\x18\r \x01(\x08\x12\x11\n\ttime_zone\x18\x0e \x01(\t\x12)\n\x05\x61s_of\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06targetB\x0b\n\t_validity\"\xb9\x01\n\x03Hit\x12\"\n\x06memory\x18\x01 \x01(\x0b\x32\x12.sealmem.v1.Memory\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07\x65xcerpt\x18\x03 \x01(\t\x12-\n\x07signals\x18\x04 \x03(\x0b\x32\x1c.sealmem.v1.Hit.SignalsEntry\x12\x0f\n\x07matched\x18\x05 \x03(\t\x1a.\n\x0cSignalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8e\x01\n\x0cReadResponse\x12\x1d\n\x04hits\x18\x01 \x03(\x0b\x32\x0f.sealmem.v1.Hit\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\r\n\x05total\x18\x03 \x01(\x03\x12\x0f\n\x07\x65xpired\x18\x04 \x01(\x03\x12&\n\x08semantic\x18\x05 \x01(\x0e\x32\x14.sealmem.v1.Semantic\"\x84\x02\n\x0cRouteRequest\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12\r\n\x05space\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x14\n\x0c\x62udget_bytes\x18\x04 \x01(\x05\x12\x13\n\x0b\x65xclude_ids\x18\x05 \x03(\t\x12\x19\n\x11\x65xclude_own_turns\x18\x06 \x01(\x08\x12\x1e\n\x04gate\x18\x07 \x01(\x0e\x32\x10.sealmem.v1.Gate\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\x12\x11\n\ttime_zone\x18\t \x01(\t\x12\x14\n\x0cinclude_mood\x18\n \x01(\x08\x12\x17\n\nstatements\x18\x0b \x01(\x08H\x00\x88\x01\x01\x42\r\n\x0b_statements\"n\n\x07Verdict\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0e\x32\x14.sealmem.v1.Decision\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x10\n\x08\x63overage\x18\x05 \x01(\x01\"\x8f\x02\n\rRouteResponse\x12\x0e\n\x06needed\x18\x01 \x01(\x08\x12\x1e\n\x04gate\x18\x02 \x01(\x0e\x32\x10.sealmem.v1.Gate\x12\x13\n\x0bgate_reason\x18\x03 \x01(\t\x12\x1d\n\x04hits\x18\x04 \x03(\x0b\x32\x0f.sealmem.v1.Hit\x12%\n\x08verdicts\x18\x05 \x03(\x0b\x32\x13.sealmem.v1.Verdict\x12\x0f\n\x07\x63ontext\x18\x06 \x01(\t\x12&\n\x08semantic\x18\x07 \x01(\x0e\x32\x14.sealmem.v1.Semantic\x12\x0f\n\x07mood_id\x18\x08 \x01(\t\x12)\n\nstatements\x18\t \x03(\x0b\x32\x15.sealmem.v1.Statement\"\xfd\x01\n\rResumeRequest\x12!\n\x06layers\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Names\x12\r\n\x05space\x18\x02 \x01(\t\x12\x14\n\x0c\x62udget_bytes\x18\x03 \x01(\x05\x12\x19\n\x0crecent_turns\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x1b\n\x13recent_budget_bytes\x18\x05 \x01(\x05\x12\x10\n\x08sessions\x18\x06 \x03(\t\x12\x0e\n\x06strict\x18\x07 \x01(\x08\x12\x11\n\ttime_zone\x18\x08 \x01(\t\x12\x17\n\nstatements\x18\t \x01(\x08H\x01\x88\x01\x01\x42\x0f\n\r_recent_turnsB\r\n\x0b_statements\"\x9c\x02\n\x0eResumeResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.sealmem.v1.Memory\x12\"\n\x06recent\x18\x02 \x03(\x0b\x32\x12.sealmem.v1.Memory\x12\x38\n\x07omitted\x18\x03 \x03(\x0b\x32\'.sealmem.v1.ResumeResponse.OmittedEntry\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\t\x12)\n\nstatements\x18\x05 \x03(\x0b\x32\x15.sealmem.v1.Statement\x12\x1a\n\x12statements_omitted\x18\x06 \x01(\x03\x1a.\n\x0cOmittedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"v\n\rForgetRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x10\n\x08override\x18\x04 \x01(\x08\x12\x12\n\nall_owners\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"\xc3\x01\n\x0e\x46orgetResponse\x12\x11\n\tforgotten\x18\x01 \x01(\x03\x12\x16\n\x0ekeys_destroyed\x18\x02 \x01(\x03\x12\x16\n\x0etokens_revoked\x18\x03 \x01(\x03\x12<\n\tsurviving\x18\x04 \x03(\x0b\x32).sealmem.v1.ForgetResponse.SurvivingEntry\x1a\x30\n\x0eSurvivingEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"q\n\x0f\x42\x61\x63kfillRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12 \n\x05turns\x18\x02 \x03(\x0b\x32\x11.sealmem.v1.Draft\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\r\n\x05\x61pply\x18\x04 \x01(\x08\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\"\xdc\x01\n\x10\x42\x61\x63kfillResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x61pplied\x18\x02 \x01(\x08\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x04 \x01(\x03\x12\x11\n\tunchanged\x18\x05 \x01(\x03\x12\x11\n\tconflicts\x18\x06 \x01(\x03\x12\x15\n\rconflict_keys\x18\x07 \x03(\t\x12\x11\n\tforgotten\x18\x08 \x01(\x03\x12\x15\n\rsessions_done\x18\t \x01(\x03\x12\x0e\n\x06\x65rased\x18\n \x01(\x08\x12\x10\n\x08redacted\x18\x0b \x01(\x03*^\n\x08Semantic\x12\x18\n\x14SEMANTIC_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEMANTIC_OFF\x10\x01\x12\x11\n\rSEMANTIC_USED\x10\x02\x12\x13\n\x0fSEMANTIC_FAILED\x10\x03*J\n\x04Gate\x12\x14\n\x10GATE_UNSPECIFIED\x10\x00\x12\x0c\n\x08GATE_OFF\x10\x01\x12\x0e\n\nGATE_SMART\x10\x02\x12\x0e\n\nGATE_JUDGE\x10\x03*b\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x44\x45\x43ISION_ACCEPT\x10\x01\x12\x12\n\x0e\x44\x45\x43ISION_DEFER\x10\x02\x12\x13\n\x0f\x44\x45\x43ISION_REJECT\x10\x03\x32\x96\t\n\rMemoryService\x12<\n\x05Write\x12\x18.sealmem.v1.WriteRequest\x1a\x19.sealmem.v1.WriteResponse\x12\x39\n\x04Read\x12\x17.sealmem.v1.ReadRequest\x1a\x18.sealmem.v1.ReadResponse\x12<\n\x05Route\x12\x18.sealmem.v1.RouteRequest\x1a\x19.sealmem.v1.RouteResponse\x12?\n\x06Resume\x12\x19.sealmem.v1.ResumeRequest\x1a\x1a.sealmem.v1.ResumeResponse\x12?\n\x06\x46orget\x12\x19.sealmem.v1.ForgetRequest\x1a\x1a.sealmem.v1.ForgetResponse\x12\x45\n\x08Maintain\x12\x1b.sealmem.v1.MaintainRequest\x1a\x1c.sealmem.v1.MaintainResponse\x12I\n\x08\x42\x61\x63kfill\x12\x1b.sealmem.v1.BackfillRequest\x1a\x1c.sealmem.v1.BackfillResponse(\x01\x30\x01\x12\x39\n\x04Vote\x12\x17.sealmem.v1.VoteRequest\x1a\x18.sealmem.v1.VoteResponse\x12W\n\x0eGetPreferences\x12!.sealmem.v1.GetPreferencesRequest\x1a\".sealmem.v1.GetPreferencesResponse\x12W\n\x0eSetPreferences\x12!.sealmem.v1.SetPreferencesRequest\x1a\".sealmem.v1.SetPreferencesResponse\x12W\n\x0eListStatements\x12!.sealmem.v1.ListStatementsRequest\x1a\".sealmem.v1.ListStatementsResponse\x12`\n\x11\x45xplainStatements\x12$.sealmem.v1.ExplainStatementsRequest\x1a%.sealmem.v1.ExplainStatementsResponse\x12]\n\x10\x44ismissStatement\x12#.sealmem.v1.DismissStatementRequest\x1a$.sealmem.v1.DismissStatementResponse\x12]\n\x10RestoreStatement\x12#.sealmem.v1.RestoreStatementRequest\x1a$.sealmem.v1.RestoreStatementResponse\x12T\n\rKeepStatement\x12 .sealmem.v1.KeepStatementRequest\x1a!.sealmem.v1.KeepStatementResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,56 +42,56 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESUMERESPONSE_OMITTEDENTRY']._serialized_options = b'8\001'
   _globals['_FORGETRESPONSE_SURVIVINGENTRY']._loaded_options = None
   _globals['_FORGETRESPONSE_SURVIVINGENTRY']._serialized_options = b'8\001'
-  _globals['_SEMANTIC']._serialized_start=3564
-  _globals['_SEMANTIC']._serialized_end=3658
-  _globals['_GATE']._serialized_start=3660
-  _globals['_GATE']._serialized_end=3734
-  _globals['_DECISION']._serialized_start=3736
-  _globals['_DECISION']._serialized_end=3834
-  _globals['_CARRIED']._serialized_start=156
-  _globals['_CARRIED']._serialized_end=378
-  _globals['_WRITEITEM']._serialized_start=381
-  _globals['_WRITEITEM']._serialized_end=559
-  _globals['_WRITEREQUEST']._serialized_start=561
-  _globals['_WRITEREQUEST']._serialized_end=653
-  _globals['_WRITERESULT']._serialized_start=655
-  _globals['_WRITERESULT']._serialized_end=756
-  _globals['_WRITERESPONSE']._serialized_start=758
-  _globals['_WRITERESPONSE']._serialized_end=833
-  _globals['_FILTER']._serialized_start=836
-  _globals['_FILTER']._serialized_end=1090
-  _globals['_KEYREF']._serialized_start=1092
-  _globals['_KEYREF']._serialized_end=1189
-  _globals['_READREQUEST']._serialized_start=1192
-  _globals['_READREQUEST']._serialized_end=1575
-  _globals['_HIT']._serialized_start=1578
-  _globals['_HIT']._serialized_end=1763
-  _globals['_HIT_SIGNALSENTRY']._serialized_start=1717
-  _globals['_HIT_SIGNALSENTRY']._serialized_end=1763
-  _globals['_READRESPONSE']._serialized_start=1766
-  _globals['_READRESPONSE']._serialized_end=1908
-  _globals['_ROUTEREQUEST']._serialized_start=1911
-  _globals['_ROUTEREQUEST']._serialized_end=2131
-  _globals['_VERDICT']._serialized_start=2133
-  _globals['_VERDICT']._serialized_end=2243
-  _globals['_ROUTERESPONSE']._serialized_start=2246
-  _globals['_ROUTERESPONSE']._serialized_end=2474
-  _globals['_RESUMEREQUEST']._serialized_start=2477
-  _globals['_RESUMEREQUEST']._serialized_end=2690
-  _globals['_RESUMERESPONSE']._serialized_start=2693
-  _globals['_RESUMERESPONSE']._serialized_end=2906
-  _globals['_RESUMERESPONSE_OMITTEDENTRY']._serialized_start=2860
-  _globals['_RESUMERESPONSE_OMITTEDENTRY']._serialized_end=2906
-  _globals['_FORGETREQUEST']._serialized_start=2908
-  _globals['_FORGETREQUEST']._serialized_end=3026
-  _globals['_FORGETRESPONSE']._serialized_start=3029
-  _globals['_FORGETRESPONSE']._serialized_end=3224
-  _globals['_FORGETRESPONSE_SURVIVINGENTRY']._serialized_start=3176
-  _globals['_FORGETRESPONSE_SURVIVINGENTRY']._serialized_end=3224
-  _globals['_BACKFILLREQUEST']._serialized_start=3226
-  _globals['_BACKFILLREQUEST']._serialized_end=3339
-  _globals['_BACKFILLRESPONSE']._serialized_start=3342
-  _globals['_BACKFILLRESPONSE']._serialized_end=3562
-  _globals['_MEMORYSERVICE']._serialized_start=3837
-  _globals['_MEMORYSERVICE']._serialized_end=4548
+  _globals['_SEMANTIC']._serialized_start=3787
+  _globals['_SEMANTIC']._serialized_end=3881
+  _globals['_GATE']._serialized_start=3883
+  _globals['_GATE']._serialized_end=3957
+  _globals['_DECISION']._serialized_start=3959
+  _globals['_DECISION']._serialized_end=4057
+  _globals['_CARRIED']._serialized_start=185
+  _globals['_CARRIED']._serialized_end=407
+  _globals['_WRITEITEM']._serialized_start=410
+  _globals['_WRITEITEM']._serialized_end=588
+  _globals['_WRITEREQUEST']._serialized_start=590
+  _globals['_WRITEREQUEST']._serialized_end=682
+  _globals['_WRITERESULT']._serialized_start=684
+  _globals['_WRITERESULT']._serialized_end=785
+  _globals['_WRITERESPONSE']._serialized_start=787
+  _globals['_WRITERESPONSE']._serialized_end=862
+  _globals['_FILTER']._serialized_start=865
+  _globals['_FILTER']._serialized_end=1119
+  _globals['_KEYREF']._serialized_start=1121
+  _globals['_KEYREF']._serialized_end=1218
+  _globals['_READREQUEST']._serialized_start=1221
+  _globals['_READREQUEST']._serialized_end=1604
+  _globals['_HIT']._serialized_start=1607
+  _globals['_HIT']._serialized_end=1792
+  _globals['_HIT_SIGNALSENTRY']._serialized_start=1746
+  _globals['_HIT_SIGNALSENTRY']._serialized_end=1792
+  _globals['_READRESPONSE']._serialized_start=1795
+  _globals['_READRESPONSE']._serialized_end=1937
+  _globals['_ROUTEREQUEST']._serialized_start=1940
+  _globals['_ROUTEREQUEST']._serialized_end=2200
+  _globals['_VERDICT']._serialized_start=2202
+  _globals['_VERDICT']._serialized_end=2312
+  _globals['_ROUTERESPONSE']._serialized_start=2315
+  _globals['_ROUTERESPONSE']._serialized_end=2586
+  _globals['_RESUMEREQUEST']._serialized_start=2589
+  _globals['_RESUMEREQUEST']._serialized_end=2842
+  _globals['_RESUMERESPONSE']._serialized_start=2845
+  _globals['_RESUMERESPONSE']._serialized_end=3129
+  _globals['_RESUMERESPONSE_OMITTEDENTRY']._serialized_start=3083
+  _globals['_RESUMERESPONSE_OMITTEDENTRY']._serialized_end=3129
+  _globals['_FORGETREQUEST']._serialized_start=3131
+  _globals['_FORGETREQUEST']._serialized_end=3249
+  _globals['_FORGETRESPONSE']._serialized_start=3252
+  _globals['_FORGETRESPONSE']._serialized_end=3447
+  _globals['_FORGETRESPONSE_SURVIVINGENTRY']._serialized_start=3399
+  _globals['_FORGETRESPONSE_SURVIVINGENTRY']._serialized_end=3447
+  _globals['_BACKFILLREQUEST']._serialized_start=3449
+  _globals['_BACKFILLREQUEST']._serialized_end=3562
+  _globals['_BACKFILLRESPONSE']._serialized_start=3565
+  _globals['_BACKFILLRESPONSE']._serialized_end=3785
+  _globals['_MEMORYSERVICE']._serialized_start=4060
+  _globals['_MEMORYSERVICE']._serialized_end=5234
 # @@protoc_insertion_point(module_scope)

@@ -2,6 +2,7 @@ import datetime
 
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from sealmem.v1 import statements_pb2 as _statements_pb2
 from sealmem.v1 import types_pb2 as _types_pb2
 from sealmem.v1 import upkeep_pb2 as _upkeep_pb2
 from google.protobuf.internal import containers as _containers
@@ -216,7 +217,7 @@ class ReadResponse(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., total: _Optional[int] = ..., expired: _Optional[int] = ..., semantic: _Optional[_Union[Semantic, str]] = ...) -> None: ...
 
 class RouteRequest(_message.Message):
-    __slots__ = ("prompt", "space", "limit", "budget_bytes", "exclude_ids", "exclude_own_turns", "gate", "explain", "time_zone", "include_mood")
+    __slots__ = ("prompt", "space", "limit", "budget_bytes", "exclude_ids", "exclude_own_turns", "gate", "explain", "time_zone", "include_mood", "statements")
     PROMPT_FIELD_NUMBER: _ClassVar[int]
     SPACE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -227,6 +228,7 @@ class RouteRequest(_message.Message):
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_MOOD_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     prompt: str
     space: str
     limit: int
@@ -237,7 +239,8 @@ class RouteRequest(_message.Message):
     explain: bool
     time_zone: str
     include_mood: bool
-    def __init__(self, prompt: _Optional[str] = ..., space: _Optional[str] = ..., limit: _Optional[int] = ..., budget_bytes: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[str]] = ..., exclude_own_turns: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ..., include_mood: _Optional[bool] = ...) -> None: ...
+    statements: bool
+    def __init__(self, prompt: _Optional[str] = ..., space: _Optional[str] = ..., limit: _Optional[int] = ..., budget_bytes: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[str]] = ..., exclude_own_turns: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., explain: _Optional[bool] = ..., time_zone: _Optional[str] = ..., include_mood: _Optional[bool] = ..., statements: _Optional[bool] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("id", "decision", "reason", "score", "coverage")
@@ -254,7 +257,7 @@ class Verdict(_message.Message):
     def __init__(self, id: _Optional[str] = ..., decision: _Optional[_Union[Decision, str]] = ..., reason: _Optional[str] = ..., score: _Optional[float] = ..., coverage: _Optional[float] = ...) -> None: ...
 
 class RouteResponse(_message.Message):
-    __slots__ = ("needed", "gate", "gate_reason", "hits", "verdicts", "context", "semantic", "mood_id")
+    __slots__ = ("needed", "gate", "gate_reason", "hits", "verdicts", "context", "semantic", "mood_id", "statements")
     NEEDED_FIELD_NUMBER: _ClassVar[int]
     GATE_FIELD_NUMBER: _ClassVar[int]
     GATE_REASON_FIELD_NUMBER: _ClassVar[int]
@@ -263,6 +266,7 @@ class RouteResponse(_message.Message):
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     SEMANTIC_FIELD_NUMBER: _ClassVar[int]
     MOOD_ID_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     needed: bool
     gate: Gate
     gate_reason: str
@@ -271,10 +275,11 @@ class RouteResponse(_message.Message):
     context: str
     semantic: Semantic
     mood_id: str
-    def __init__(self, needed: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., gate_reason: _Optional[str] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., context: _Optional[str] = ..., semantic: _Optional[_Union[Semantic, str]] = ..., mood_id: _Optional[str] = ...) -> None: ...
+    statements: _containers.RepeatedCompositeFieldContainer[_statements_pb2.Statement]
+    def __init__(self, needed: _Optional[bool] = ..., gate: _Optional[_Union[Gate, str]] = ..., gate_reason: _Optional[str] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., context: _Optional[str] = ..., semantic: _Optional[_Union[Semantic, str]] = ..., mood_id: _Optional[str] = ..., statements: _Optional[_Iterable[_Union[_statements_pb2.Statement, _Mapping]]] = ...) -> None: ...
 
 class ResumeRequest(_message.Message):
-    __slots__ = ("layers", "space", "budget_bytes", "recent_turns", "recent_budget_bytes", "sessions", "strict", "time_zone")
+    __slots__ = ("layers", "space", "budget_bytes", "recent_turns", "recent_budget_bytes", "sessions", "strict", "time_zone", "statements")
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     SPACE_FIELD_NUMBER: _ClassVar[int]
     BUDGET_BYTES_FIELD_NUMBER: _ClassVar[int]
@@ -283,6 +288,7 @@ class ResumeRequest(_message.Message):
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     STRICT_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     layers: _types_pb2.Names
     space: str
     budget_bytes: int
@@ -291,10 +297,11 @@ class ResumeRequest(_message.Message):
     sessions: _containers.RepeatedScalarFieldContainer[str]
     strict: bool
     time_zone: str
-    def __init__(self, layers: _Optional[_Union[_types_pb2.Names, _Mapping]] = ..., space: _Optional[str] = ..., budget_bytes: _Optional[int] = ..., recent_turns: _Optional[int] = ..., recent_budget_bytes: _Optional[int] = ..., sessions: _Optional[_Iterable[str]] = ..., strict: _Optional[bool] = ..., time_zone: _Optional[str] = ...) -> None: ...
+    statements: bool
+    def __init__(self, layers: _Optional[_Union[_types_pb2.Names, _Mapping]] = ..., space: _Optional[str] = ..., budget_bytes: _Optional[int] = ..., recent_turns: _Optional[int] = ..., recent_budget_bytes: _Optional[int] = ..., sessions: _Optional[_Iterable[str]] = ..., strict: _Optional[bool] = ..., time_zone: _Optional[str] = ..., statements: _Optional[bool] = ...) -> None: ...
 
 class ResumeResponse(_message.Message):
-    __slots__ = ("memories", "recent", "omitted", "context")
+    __slots__ = ("memories", "recent", "omitted", "context", "statements", "statements_omitted")
     class OmittedEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -306,11 +313,15 @@ class ResumeResponse(_message.Message):
     RECENT_FIELD_NUMBER: _ClassVar[int]
     OMITTED_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_OMITTED_FIELD_NUMBER: _ClassVar[int]
     memories: _containers.RepeatedCompositeFieldContainer[_types_pb2.Memory]
     recent: _containers.RepeatedCompositeFieldContainer[_types_pb2.Memory]
     omitted: _containers.ScalarMap[str, int]
     context: str
-    def __init__(self, memories: _Optional[_Iterable[_Union[_types_pb2.Memory, _Mapping]]] = ..., recent: _Optional[_Iterable[_Union[_types_pb2.Memory, _Mapping]]] = ..., omitted: _Optional[_Mapping[str, int]] = ..., context: _Optional[str] = ...) -> None: ...
+    statements: _containers.RepeatedCompositeFieldContainer[_statements_pb2.Statement]
+    statements_omitted: int
+    def __init__(self, memories: _Optional[_Iterable[_Union[_types_pb2.Memory, _Mapping]]] = ..., recent: _Optional[_Iterable[_Union[_types_pb2.Memory, _Mapping]]] = ..., omitted: _Optional[_Mapping[str, int]] = ..., context: _Optional[str] = ..., statements: _Optional[_Iterable[_Union[_statements_pb2.Statement, _Mapping]]] = ..., statements_omitted: _Optional[int] = ...) -> None: ...
 
 class ForgetRequest(_message.Message):
     __slots__ = ("ids", "session", "actor", "override", "all_owners", "request_id")

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from sealmem.v1 import memory_pb2 as sealmem_dot_v1_dot_memory__pb2
+from sealmem.v1 import statements_pb2 as sealmem_dot_v1_dot_statements__pb2
 from sealmem.v1 import upkeep_pb2 as sealmem_dot_v1_dot_upkeep__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -90,6 +91,31 @@ class MemoryServiceStub:
                 request_serializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.SerializeToString,
                 response_deserializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.FromString,
                 _registered_method=True)
+        self.ListStatements = channel.unary_unary(
+                '/sealmem.v1.MemoryService/ListStatements',
+                request_serializer=sealmem_dot_v1_dot_statements__pb2.ListStatementsRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_statements__pb2.ListStatementsResponse.FromString,
+                _registered_method=True)
+        self.ExplainStatements = channel.unary_unary(
+                '/sealmem.v1.MemoryService/ExplainStatements',
+                request_serializer=sealmem_dot_v1_dot_statements__pb2.ExplainStatementsRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_statements__pb2.ExplainStatementsResponse.FromString,
+                _registered_method=True)
+        self.DismissStatement = channel.unary_unary(
+                '/sealmem.v1.MemoryService/DismissStatement',
+                request_serializer=sealmem_dot_v1_dot_statements__pb2.DismissStatementRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_statements__pb2.DismissStatementResponse.FromString,
+                _registered_method=True)
+        self.RestoreStatement = channel.unary_unary(
+                '/sealmem.v1.MemoryService/RestoreStatement',
+                request_serializer=sealmem_dot_v1_dot_statements__pb2.RestoreStatementRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_statements__pb2.RestoreStatementResponse.FromString,
+                _registered_method=True)
+        self.KeepStatement = channel.unary_unary(
+                '/sealmem.v1.MemoryService/KeepStatement',
+                request_serializer=sealmem_dot_v1_dot_statements__pb2.KeepStatementRequest.SerializeToString,
+                response_deserializer=sealmem_dot_v1_dot_statements__pb2.KeepStatementResponse.FromString,
+                _registered_method=True)
 
 
 class MemoryServiceServicer:
@@ -170,6 +196,41 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListStatements(self, request, context):
+        """Lists what the caller laid down in their turns, and what replaced what. Needs the `read` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainStatements(self, request, context):
+        """Says why each sentence of a text or turn is or is not a statement. Needs the `read` op.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DismissStatement(self, request, context):
+        """Stops giving a statement. Its turn stays. Needs the `write` and `read` ops.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreStatement(self, request, context):
+        """Brings back a dismissed or replaced statement. Needs the `write` and `read` ops.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def KeepStatement(self, request, context):
+        """Copies a statement into a note. Needs the `write` and `read` ops.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MemoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -222,6 +283,31 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.SetPreferences,
                     request_deserializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.FromString,
                     response_serializer=sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.SerializeToString,
+            ),
+            'ListStatements': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStatements,
+                    request_deserializer=sealmem_dot_v1_dot_statements__pb2.ListStatementsRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_statements__pb2.ListStatementsResponse.SerializeToString,
+            ),
+            'ExplainStatements': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainStatements,
+                    request_deserializer=sealmem_dot_v1_dot_statements__pb2.ExplainStatementsRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_statements__pb2.ExplainStatementsResponse.SerializeToString,
+            ),
+            'DismissStatement': grpc.unary_unary_rpc_method_handler(
+                    servicer.DismissStatement,
+                    request_deserializer=sealmem_dot_v1_dot_statements__pb2.DismissStatementRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_statements__pb2.DismissStatementResponse.SerializeToString,
+            ),
+            'RestoreStatement': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestoreStatement,
+                    request_deserializer=sealmem_dot_v1_dot_statements__pb2.RestoreStatementRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_statements__pb2.RestoreStatementResponse.SerializeToString,
+            ),
+            'KeepStatement': grpc.unary_unary_rpc_method_handler(
+                    servicer.KeepStatement,
+                    request_deserializer=sealmem_dot_v1_dot_statements__pb2.KeepStatementRequest.FromString,
+                    response_serializer=sealmem_dot_v1_dot_statements__pb2.KeepStatementResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -499,6 +585,141 @@ class MemoryService:
             '/sealmem.v1.MemoryService/SetPreferences',
             sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesRequest.SerializeToString,
             sealmem_dot_v1_dot_upkeep__pb2.SetPreferencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStatements(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/ListStatements',
+            sealmem_dot_v1_dot_statements__pb2.ListStatementsRequest.SerializeToString,
+            sealmem_dot_v1_dot_statements__pb2.ListStatementsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExplainStatements(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/ExplainStatements',
+            sealmem_dot_v1_dot_statements__pb2.ExplainStatementsRequest.SerializeToString,
+            sealmem_dot_v1_dot_statements__pb2.ExplainStatementsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DismissStatement(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/DismissStatement',
+            sealmem_dot_v1_dot_statements__pb2.DismissStatementRequest.SerializeToString,
+            sealmem_dot_v1_dot_statements__pb2.DismissStatementResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestoreStatement(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/RestoreStatement',
+            sealmem_dot_v1_dot_statements__pb2.RestoreStatementRequest.SerializeToString,
+            sealmem_dot_v1_dot_statements__pb2.RestoreStatementResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def KeepStatement(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sealmem.v1.MemoryService/KeepStatement',
+            sealmem_dot_v1_dot_statements__pb2.KeepStatementRequest.SerializeToString,
+            sealmem_dot_v1_dot_statements__pb2.KeepStatementResponse.FromString,
             options,
             channel_credentials,
             insecure,

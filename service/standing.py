@@ -1,0 +1,146 @@
+"""The caller's statements, for Resume, Route and the listing: found on first use, and then remembered."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+from itertools import takewhile
+from typing import NamedTuple
+
+from sealmem.v1 import statements_pb2 as pb
+
+from ..common.batches import chunks
+from ..model.filter import Filter
+from ..model.memory import DEFAULT_SPACE, TURN_LAYER, USER_ROLE, now
+from ..recall.index import own_turns
+from ..recall.index.findings import Findings
+from ..recall.index.partition import ASSISTANT, Ints, Partition
+from ..recall.index.selection import Selection
+from ..recall.statements import giving
+from ..recall.statements import said as saying
+from ..recall.statements.replacement import Relation
+from ..recall.statements.said import Said
+from ..recall.statements.standing import Standing, Statement
+from ..storage.reader import Reader
+from . import wire
+from .call import Call
+
+_STATES = {
+    Relation.NONE: pb.STATEMENT_STATE_CURRENT,
+    Relation.UNSURE: pb.STATEMENT_STATE_DOUBTED,
+    Relation.SURE: pb.STATEMENT_STATE_REPLACED,
+    Relation.REPEAT: pb.STATEMENT_STATE_REPEATED,
+}
+_LOOK_BACK = 8
+_MOST_TRIED = 500
+
+
+class _Turns(NamedTuple):
+    part: Partition
+    heads: Ints
+
+
+def of(call: Call, reader: Reader, space: str) -> Standing:
+    """In one space or, with none named, in all. Only turns that the caller could list take part."""
+    who = reader.who
+    own = Filter(
+        layers=frozenset({TURN_LAYER}),
+        actors=frozenset({who.actor}),
+        roles=frozenset({USER_ROLE}),
+        not_yet_effective=False,
+    )
+    view = (who.actor, space, who.closed_spaces)
+    with call.services.indexes.select(reader, own, listing=True) as selections:
+        # The actor's own partition, if the caller has it, lasts from session to session.
+        cache = selections[:2][-1].part.findings
+        unchanged = (view, who.rights, who.barred_spaces, *map(_version, selections))
+        if standing := cache.recall(unchanged):
+            return standing
+        turns = [
+            _Turns(s.part, heads) for s, heads in zip(selections, own_turns.chosen(selections), strict=True)
+        ]
+    stating = [(one.part.findings, _read(one, reader)) for one in turns]
+    # Most turns state nothing, so most new ones change nothing here.
+    same_statements = (view, *((found.serial, heads.tobytes()) for found, heads in stating if len(heads)))
+    standing = cache.recall(same_statements) or Standing(_seen_from(space, who.closed_spaces, stating))
+    cache.keep(same_statements, standing)
+    cache.keep(unchanged, standing)
+    return standing
+
+
+def _version(selection: Selection) -> Hashable:
+    """It changes when a memory comes, goes, begins to hold or ends."""
+    part, at = selection.part, now()
+    if len(part.ids) == 1:
+        return None
+    times = (part.valid_from, part.valid_until, part.superseded) if part.timed else ()
+    passed = [int((column <= at).sum()) for column in times]
+    return part.findings.serial, len(part.ids), part.removed, *passed
+
+
+def _read(turns: _Turns, reader: Reader) -> Ints:
+    """Runs the finder on the turns that it has not seen, and returns those with a statement."""
+    part, findings = turns.part, turns.part.findings
+    with findings.lock:
+        for heads in chunks(findings.unread(turns.heads), 200):
+            memories = reader.get_many([part.ids[head] for head in heads])
+            for head in heads:
+                if memory := memories.get(part.ids[head]):
+                    findings.put(head, saying.in_turn(memory, _turn_before(part, head)))
+        return findings.stating(turns.heads)
+
+
+def _turn_before(part: Partition, head: int) -> str:
+    for _ in range(_LOOK_BACK):
+        head = part.before.item(head)
+        if not part.traits.item(head) & ASSISTANT:
+            return part.ids[head]
+    return ""
+
+
+def _seen_from(space: str, closed: frozenset[str], stating: Sequence[tuple[Findings, Ints]]) -> list[Said]:
+    said = (one for found, heads in stating for head in heads.tolist() for one in found.said.get(head, ()))
+    placed = (replace(one, travels=False) if one.travels and one.space in closed else one for one in said)
+    return [one for one in placed if not space or one.travels or one.space in (space, DEFAULT_SPACE)]
+
+
+def packed(
+    reader: Reader, entries: Sequence[Statement], budget: int, zone: tzinfo, space: str
+) -> giving.Block:
+    """As many as fit, in their order."""
+    block = giving.Block(budget, zone, space)
+    fitting = [
+        entry for entry in takewhile(lambda _: not block.full, entries[:_MOST_TRIED]) if block.add(entry)
+    ]
+    sound = confirmed(reader, block.given)
+    if len(sound) < len(block.given):
+        block = giving.Block(budget, zone, space)
+        for entry in fitting:
+            if all(link.said.id in sound for link in entry.chain):
+                block.add(entry)
+    return block
+
+
+def confirmed(reader: Reader, statements: Iterable[Statement]) -> set[str]:
+    """The ids of those whose turn, read and checked again, still has their words."""
+    said = [one.said for one in statements]
+    turns = reader.get_many({one.memory_id for one in said})
+    listed = {id: turn for id, turn in turns.items() if reader.caller.lists(turn.label)}
+    return {one.id for one in said if one.memory_id in listed and one.span.text in listed[one.memory_id].text}
+
+
+def message(statement: Statement) -> pb.Statement:
+    said = statement.said
+    out = pb.Statement(
+        id=said.id,
+        text=said.span.text,
+        memory_id=said.memory_id,
+        space=said.space,
+        travels=said.travels,
+        speaker=said.speaker,
+        state=pb.STATEMENT_STATE_DISMISSED if said.dismissed else _STATES[statement.relation],
+        replaced_by=statement.successor.said.id if statement.successor else "",
+        firmness=statement.firmness,
+        session=said.session,
+    )
+    wire.set_time(out.occurred_at, said.occurred_at)
+    return out
