@@ -314,7 +314,8 @@ ALTERNATIVES = """
     british american, jest vitest mocha, pytest unittest, vim neovim emacs vscode, rebase squash,
     vegan vegetarian pescatarian,
     
-        english french german spanish italian portuguese dutch chinese japanese korean russian polish hindi arabic,
+        english french german spanish italian portuguese dutch
+        chinese japanese korean russian polish hindi arabic,
     monday tuesday wednesday thursday friday saturday sunday,
     january february april june july august september october november december
 """
