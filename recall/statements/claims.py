@@ -24,6 +24,8 @@ class Claim(NamedTuple):
     # The runs of content words in what it affirms, such as "staging database".
     phrases: frozenset[Terms]
     subject: Terms
+    # The last term of each phrase, which in English is what the phrase names.
+    nouns: Terms
     # The shape and the text of each value that it affirms.
     values: frozenset[tuple[str, str]]
     # The terms and values after "never", and those after "instead of".
@@ -46,10 +48,11 @@ class Claim(NamedTuple):
 def claim(sentences: Sequence[Sentence]) -> Claim:
     marked = [pair for one in sentences for pair in (*_marked(one), (Word(BREAK, 0), _IGNORED))]
     kinds = frozenset[Kind]().union(*(one.kinds for one in sentences))
-    phrases = frozenset(_phrases(marked, _SAID))
+    phrases = list(_phrases(marked, _SAID))
     return Claim(
-        phrases,
+        frozenset(map(Terms, phrases)),
         Terms().union(*phrases),
+        Terms(phrase[-1] for phrase in phrases),
         frozenset((word.shape, _value(word)) for word, role in marked if word.shape and role == _SAID),
         _all_terms(marked, _DENIED),
         _all_terms(marked, _RETIRED),
@@ -66,7 +69,7 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
             starts[end] = _RETIRED
         elif kind is Kind.DENIAL:
             starts.setdefault(end, _DENIED)
-        elif kind is Kind.REASON and start > 2:
+        elif kind is Kind.REASON and start > 2 and start not in framing:
             starts[start] = _IGNORED
         if kind in _FRAMES:
             framing.update(range(start, end))
@@ -89,7 +92,7 @@ def _all_terms(marked: list[tuple[Word, int]], wanted: int) -> Terms:
     return Terms(values).union(*_phrases(marked, wanted))
 
 
-def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[Terms]:
+def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[list[str]]:
     texts = [word.text if role == wanted and not word.shape else "" for word, role in marked]
     for at, text in enumerate(texts):
         # Chinese words are one or two characters, and each character came as a word of its own.
@@ -100,4 +103,4 @@ def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[Terms]:
     terms = ([term for term in analysis.content_terms(text) if term not in _RULE_TERMS] for text in texts)
     for has_terms, run in groupby(terms, bool):
         if has_terms:
-            yield Terms(term for of_word in run for term in of_word)
+            yield [term for of_word in run for term in of_word]

@@ -20,6 +20,7 @@ class Kind(Enum):
     SELF = "reports a taste, need or fact of the speaker", 3.5
     ALWAYS = "says always or never", 3
     TEAM = "reports what the team uses or decided", 2.5
+    HABIT = "reports what the speaker does or does not do", 2.25
     PROHIBITION = "forbids something", 2
     PRACTICE = "tells how to work", 1.5
     DUTY = "says what must be done", 1

@@ -8,7 +8,7 @@ _WORK = """(write|create|make|build|generate|implement|add|fix|debug|refactor|re
     suggest|recommend|help|plan|compare|analyse|analyze|identify|determine|complete|continue|improve|optimize|
     run|deploy|install|set|commit|push|merge|open|send|book|move|switch|put|print|return|craft|output|extract)"""
 _TASTE = """(prefer|like|love|enjoy|adore|favor|favour|value|hate|dislike|detest|despise|loathe|avoid|refuse|
-    oppose|boycott|abstain|shun)"""
+    oppose|boycott|abstain|shun|prioritize|prioritise|opt for|gravitate|appreciate _s|object to|reject|distrust)"""
 _HABIT = """(eat|drink|wear|drive|smoke|watch|listen|read|play|buy|shop|travel|fly|cook|consume|own|use|work|
     speak|support|believe in|celebrate|swim|stay|take|do|go|ride|code|write|exercise|learn|study)"""
 _PROJECT = "(repo|repository|project|codebase|team|company|app|service|package|monorepo|shop|org|stack)"
@@ -26,7 +26,8 @@ CUES = (
         ^(house|new|ground|golden|team|one|) rule $,
         ^(remember|keep in mind|bear in mind) (this|that) $, for the record, ever again,
         until (i say otherwise|further notice), unless i (say|ask|tell you), ^when i say, ^never again,
-        in (all|any|every) (future|) (chat|chats|conversation|conversations|session|sessions)"""),
+        in (all|any|every) (future|) (chat|chats|conversation|conversations|session|sessions),
+        ^rule of thumb, i (told you|keep telling you|already told you)"""),
     Cue(Kind.SELF, "I can't stand cilantro.", f"""
         i (always|never|only|usually|generally|mostly|still|do|do not|tend to|try to|no longer|now|
             ) {_TASTE}, i would (rather|prefer),
@@ -86,7 +87,14 @@ CUES = (
         (this|our|the|my) {_PROJECT} (only|now|) (uses|runs|targets|follows|requires|is written|
             is built), (our|the team|my) (convention|policy|rule|standard|style|practice) is,
         ^decision $, i (now|) use, ^remember that, i am (on|running) #,
-        ^our … (is|are|starts|ends|runs|lives|uses)"""),
+        ^our … (is|are|starts|ends|runs|lives|uses), we (all|have all) (decided|agreed),
+        we (do not|only) (do|allow|test|merge|commit|mock), we (have|) (replaced|ditched|stopped),
+        ^decision (made|is), we are (a|an) _ (shop|team|house), we are going to (use|go with)"""),
+    Cue(Kind.HABIT, "I never sit by the aisle.", """
+        i (always|never|only|usually|rarely|seldom|mostly|normally|generally|exclusively|tend to|
+            try not to) _, i (will not|can not|do not) _ (any|anything|_s|_ _s),
+        i (am|get) (easily|always|never) _,
+        i (need|require|want|expect) (all|my|everything|only|_s|_ _s) (to|that|with|in|without)"""),
     Cue(Kind.PROHIBITION, "Don't touch the legacy folder.", """
         ^do not, ^avoid, ^refrain from, ^no more,
         ^(stop|quit) (using|adding|writing|doing|_ the|_ me|_ing), you (must|should|may|shall) not,
@@ -98,17 +106,22 @@ CUES = (
             suffix|format|name|treat|store|wrap|sign|spell|cite|answer|reply|respond|speak|talk|
             address me|ask me), ^be (brief|concise|direct|blunt|terse|formal|casual|honest),
         ^start (using|including|adding), ^(start|begin|end) (all|your|_s|_ _s|_ _ _s|them),
-        ^(include|incorporate), ^let us, ^(_|_ _) (not|over|instead of) (_|_ _) $, ^(_|_ _) only $"""),
+        ^(include|incorporate), ^let us, ^(_|_ _) (not|over|instead of) (_|_ _) $, ^(_|_ _) only $,
+        ^(less|fewer) _, ^(ask|check with me|confirm|tell me|warn me) (before|first|when|if),
+        ^(_|_ _) for (_s|_ _s|_ing) $"""),
     Cue(Kind.DUTY, "Migrations must be reversible.", """
         must, should, shall, (has|have|need|needs) to be, (needs|requires) (a|an), (make|be) sure,
         ensure, ^remember to, ^do not forget,
         it is (important|crucial|essential|imperative|vital|best|better|mandatory), ^is better,
         the importance of, (is|are) (required|mandatory), (want|like|need|expect|ask) you to,
-        prefer that you, get into the habit, (rule|practice|convention|guideline|standard) is"""),
+        prefer that you, get into the habit,
+        (rule|practice|convention|guideline|standard|we do here) is, is important (that|to),
+        ^(nobody|no one|everyone) (should|must|may)"""),
     Cue(Kind.FACT, "The staging database is at db1.internal.", """
         is, are, means,
         (go|goes|live|lives|belong|belongs|run|runs|follow|follows|get|gets|stay|stays|start|starts|
-            happen|happens|use|uses|owns|own|handles|maintains|approves|signs|moved|changed|expire)"""),
+            happen|happens|use|uses|owns|own|handles|maintains|approves|signs|moved|changed|expire),
+        reviews"""),
     Cue(Kind.JOB, "Write a parser.", f"^{_WORK}, ^(scrap|drop|ditch|forget|replace)"),
     Cue(Kind.EVERYWHERE, "In every project, answer in English.", f"""
         (in|for|across|on) (all|any|every) (my|our|of my|) ({_PROJECT[1:-1]}|repos|projects|
@@ -117,7 +130,9 @@ CUES = (
     Cue(Kind.OCCASION, "Whenever you touch the schema, regenerate the client.", f"""
         whenever, (every|each|any) time, ^(when|before|after) (_ing|you), by default,
         (every|each) {_PERIOD}, when you (talk|write|answer|reply|explain), (before|after) _ing $,
-        consistently"""),
+        consistently, (before|after|whenever|when) (you|we) _, before _ing,
+        ^if (you|it) (change|touch|touches|add|edit|modify|see|need|are unsure|are not sure),
+        ^if (a|an|any) _"""),
     Cue(Kind.GENERAL, "Every endpoint checks the tenant.", """
         all (_s|_ _s|_ _ _s|your|new|our|of your), ^(all|every|each|any|new), every, for (any|each),
         (anything|everything|everywhere), your (_s|_ _s|_ _ _s|code), ^for (_s|_ _s|_ _ _s) $, for _ing"""),
@@ -128,15 +143,18 @@ CUES = (
         (moved|moving|switched|switching|changed|changing|upgraded|migrated|renamed|bumped) … to,
         these days, ^(switch|move|change|migrate|bump) (…|_ _ _ _|_ _ _ _ _) to,
         ^(scrap|ditch|forget about), change of plan, on second thought, scratch that, changed my mind,
-        ^update $, (is|are) deprecated"""),
+        ^update $, (is|are) deprecated, ^(bump|raise|lower|increase|reduce) … to,
+        (forget|ignore|disregard) what i said, (replaced|replace) … with, you (can|may) … again"""),
     Cue(Kind.HERE, "In this repo, run make check.", f"""
-        (in|for|on|within) (this|our) {_PROJECT}, ^this {_PROJECT}, around here, _ here $"""),
+        (in|for|on|within) (this|our) {_PROJECT}, ^this {_PROJECT}, around here,
+        (we|is|are|always|never) … _ here $"""),
     Cue(Kind.ARRANGEMENT, "Emails go through Postmark.", """
         (go|goes) (to|through|out|in|into|via), (live|lives|belong|belongs) (in|under|next to|at|on),
         (is|are|get|gets) (now|) (stored|kept|hosted|deployed|called|named|located|squashed|owned|
             versioned), (is|are|runs|run|starts) (now|) (at|on|in) #,
         (owns|maintains|approves|signs off), is in charge of, is responsible for, the default … is,
-        the (staging|production|prod|dev) … is"""),
+        the (staging|production|prod|dev) … is, (is|are|runs) (now|) (on|) (port|version|) # (now|) $,
+        (is|are) (read only|tracked|managed|configured|defined|generated), (reviews|runs on|listens on)"""),
     Cue(Kind.MANNER, "Keep your answers short.", """
         (answer|reply|respond|talk|speak|explain) (to|) me,
         (your|) (answers|replies|responses|explanations),
@@ -148,7 +166,7 @@ CUES = (
         the (first|second|third|last|other|same|above|following|previous|output|result|answer|input),
         ^(that|this|there|here|these|those|they|he|she|you) (is|are|will|was|has),
         ^(that|this|it) (should|must), ^it (is|will|was) (a|an|the|not|all|so),
-        ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|go|do|start)"""),
+        ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|do|start)"""),
     Cue(Kind.MUSING, "I think that we can do better.", """
         i (think|believe|trust|hope|know|feel|guess|noticed|have noticed), (you|we) can _, ^by _ing,
         ^(this|these|those|that) (_|_ _|) (will|might|helps|help|ensures|makes|allows),
@@ -162,13 +180,14 @@ CUES = (
         (is|are|keeps|keep|still) (failing|broken|crashing|down|red|slow|wrong|flaky|stuck|missing|
             empty), (fails|crashes|crashed|hangs|died), failed ($|again|with|on|to),
         (does|is|do|are) not (work|working|compile), i (get|got), the (bug|problem|issue|error) is,
-        lag is, not (expected|found|defined)"""),
+        lag is, not (expected|found|defined),
+        (is|are) (green|done|passing|fixed|back|ready|gone|up) (now|again|) $"""),
     Cue(Kind.PASSING, "Skip it for now.", """
         for (now|the moment|the time being|today), (this|for) (once|time), ^(today|tonight|tomorrow),
         (today|tonight|tomorrow) $, right now, temporarily, at the moment, yet $,
         this (morning|afternoon),
         (for|in) this (task|answer|reply|chat|conversation|session|exercise|game|one|case|pr),
-        in # minutes"""),
+        in # minutes, for this (run|build|test|request)"""),
     Cue(Kind.QUESTION, "should we always use tabs", """
         ^(what|why|how|who|where|which) (is|are|do|does|did|can|should|would|was|will|about|to|if|many|
             much), ^(should|shall|can|could|would|do|did|does|is|are|will) (i|we|you|it|there|they),
@@ -184,7 +203,9 @@ CUES = (
         i (like|love|hate) (this|that|how|your|the idea|the way|the sound|to have),
         ^let us (make|shift|switch gears|talk|discuss|move on|take|get|dive|continue|begin|wrap|meet|
             catch|look|focus|schedule|touch), (you are|that is) (welcome|right|wrong|great),
-        i (want|wanted|would like) to (discuss|talk|touch)"""),
+        i (want|wanted|would like) to (discuss|talk|touch),
+        i (never|always|only) (got|forget|forgot|had|saw|received|did|was|asked|wanted|tried|thought|
+            have|noticed), ^it is # (here|already), wrapping up"""),
     Cue(Kind.SUPPOSED, "Suppose I were vegan.", """
         ^(maybe|perhaps|suppose|supposing|assume|assuming|hypothetically|let us say|what if),
         ^if (i|we) (were|always|never|had|was), (i|we) (used to|might|could|were), back then,
@@ -192,17 +213,21 @@ CUES = (
     Cue(Kind.PLAYED, "Pretend you are a pirate.", """
         ^(imagine|pretend), ^(act|acting) as, role play, roleplay, let us play, ^you are now (a|an)"""),
     Cue(Kind.REPORTED, "The README says you must always run setup.", """
-        (says|said|saying that|wrote|writes|claims|claimed|thinks|insists|told me|told us|tells me|
-            tells us), according to, (states|suggests|suggested|recommends|reads) (that|$)"""),
+        (he|she|they|who|it|#|boss|colleague|manager|customer|client|someone|friend|team|doc|page|mail|
+            email) said, _ said (that|$|always|never|we|to|#),
+        (says|saying that|wrote|writes|claims|claimed|thinks|insists|told me|told us|tells me|tells us),
+        according to, (states|suggests|suggested|recommends|reads) (that|$),
+        (got|found|received|saw|copied) this (from|in|on), this (came|is|comes) from,
+        is this … (legit|accurate|safe|a scam|phishing|true)"""),
     Cue(Kind.OPENER, "Oh, and also, use tabs.", """
         ^(and|but|so|then|now|ok|okay|oh|well|hey|hi|yes|yeah|great|good|perfect|anyway|btw|fyi|ps|note|
             look), ^(first|first and foremost|second|third|next|plus) $,
         ^(firstly|secondly|finally|lastly|additionally|similarly|likewise),
         ^(no|remember|listen|however|furthermore|moreover|specifically|important|reminder|of course) $,
-        ^(by the way|heads up|in addition|as you know|as always|to that end|on that note|
-            speaking of which), ^(one more|another|one last) (thing|update|point), ^for one $,
-        ^on (a different|another) note, ^(moving on|shifting gears|switching gears) … $,
-        ^moving on to _ _ _ $,
+        ^(by the way|so you know|for your information|heads up|in addition|as you know|as always|
+            to that end|on that note|speaking of which),
+        ^(one more|another|one last) (thing|update|point), ^for one $, ^on (a different|another) note,
+        ^(moving on|shifting gears|switching gears) … $, ^moving on to _ _ _ $,
         ^i (want|wanted|would like) to (emphasize|stress|remind you of|highlight)"""),
     Cue(Kind.REQUEST, "I want you to use tabs.", """
         ^(i|we) (now|) (want|need|would like|expect|am asking|am going to ask|will need) you to,
@@ -220,7 +245,9 @@ CUES = (
             following|below),
         ^(translate|summarise|summarize|proofread|rewrite|rephrase|paraphrase|tldr), the following,
         ^from (the|my|our|a) _ $, forwarded, pasted, pasting, as follows,
-        (got|sent|received) (me|us|) this, what (does|do you think of|do you make of) this"""),
+        (got|sent|received) (me|us|) this, what (does|do you think of|do you make of) this,
+        (got|found|received|saw|copied) this, this (came|is|comes) from,
+        is this … (legit|accurate|safe|a scam|phishing|true)"""),
     Cue(Kind.OWN_LIST, "My rules:", """
         (my|our|house|ground|team|standing|some|few) (_|) (rules|preferences|conventions|standards),
         ^(rules|conventions|preferences) $, things to remember, about me, how i (like|work)"""),
@@ -242,7 +269,8 @@ CUES = (
         instead of, rather than, no longer, no more,
         ^(stop|quit|scrap|ditch|forget about|forget|replace),
         (stopped|dropped|dropping|replaced|gave up|away from),
-        (moved|switched|switch|migrated|migrate|changed|change|upgraded|move|moving|switching) … from"""),
+        (moved|switched|switch|migrated|migrate|changed|change|upgraded|move|moving|switching) … from,
+        (forget|ignore|disregard) what i said (about|on)"""),
     Cue(Kind.ADDITION, "Always add a changelog entry.", """
         (add|adding|include|including|import|contain|allergic), i (speak|love|enjoy|have), as well,
         too $"""),
@@ -303,6 +331,7 @@ RULE_WORDS = """
     rather thing one way let us get update important still well anymore longer actually move switch change
     upgrade yesterday today last week day habit adopt consistently lower case lowercase underscore stop love
     enjoy hate dislike avoid everywhere project repo importance emphasize include add work decide would
+    fine allowed okay said ignore replace bump
     definition across consistent slight previous previously first second instruction implement topic note gear
     shift regard aspect another additionally focus apply within somewhere incorporate utilize
 """
@@ -312,10 +341,8 @@ ALTERNATIVES = """
     metric imperial, camelcase snake_case pascalcase kebab-case uppercase, celsius fahrenheit,
     light dark, formal casual informal, short brief concise terse long detailed verbose thorough,
     british american, jest vitest mocha, pytest unittest, vim neovim emacs vscode, rebase squash,
-    vegan vegetarian pescatarian,
-    
-        english french german spanish italian portuguese dutch
-        chinese japanese korean russian polish hindi arabic,
+    vegan vegetarian pescatarian, english french german spanish italian portuguese dutch
+    chinese japanese korean russian polish hindi arabic,
     monday tuesday wednesday thursday friday saturday sunday,
     january february april june july august september october november december
 """

@@ -157,4 +157,6 @@ def _may_go(sentence: Sentence, end: int) -> bool:
 
 def _travels(sentence: Sentence) -> bool:
     kinds = sentence.kinds
-    return Kind.EVERYWHERE in kinds or (bool(kinds & {Kind.SELF, Kind.MANNER}) and Kind.HERE not in kinds)
+    return Kind.EVERYWHERE in kinds or (
+        bool(kinds & {Kind.SELF, Kind.HABIT, Kind.MANNER}) and Kind.HERE not in kinds
+    )

@@ -21,8 +21,11 @@ _NOT_PROSE = re.compile(
 )
 # The head of a mail, a line of a chat log, or a rule across the page.
 _PASTE_FOLLOWS = re.compile(
-    r"(?i)\s*(?:(?:from|to|subject|cc|system|assistant|user|human|发件人|主题)[:：]|dear\s|[-=_]{3,}|\[\d\d?:\d\d)"
+    r"(?i)\s*(?:(?:from|to|subject|cc|system|assistant|user|human|发件人|主题)[:：]|dear\s|(?:hi|hello)\s(?:team|all|everyone)\b|[-=_]{3,}|\[\d\d?:\d\d)"
 )
+_COMMENT = re.compile(r"//|/\*|<!--|#\s|>")
+_FENCED, _CODE = "is fenced or quoted", "is quoted, or looks like code or a log"
+_HANDED_OVER = "is text that was handed over"
 _COLON = re.compile(r":(?=\s|$)|：")
 
 
@@ -43,21 +46,26 @@ def parts(text: str) -> Iterator[Sentence | Foreign]:
             continue
         start, end = line
         if handed_over or _PASTE_FOLLOWS.match(text, start, end):
-            yield Foreign(text[start:], "is text that was handed over")
+            yield Foreign(text[start:], _HANDED_OVER)
             return
         if (room := room - (end - start)) < 0:
             yield Foreign(text[start:], f"comes after the first {MOST_CHARACTERS} characters of prose")
             return
+        last = start + len(text[start:end].rstrip())
         for sentence in sentences.split(text[start:end], start):
-            if (cut := _handover(sentence)) and start + len(text[start:end].rstrip()) > sentence.start + cut:
+            if (cut := _handover(sentence)) and last > sentence.start + cut:
                 yield sentences.read(sentence.text[:cut], sentence.start, start)
-                yield Foreign(text[sentence.start + cut :], "is text that was handed over")
+                yield Foreign(text[sentence.start + cut :], _HANDED_OVER)
+                return
+            if _COMMENT.match(sentence.text):
+                yield Foreign(text[sentence.start : end], _CODE)
+                break
+            yield sentence
+            if {Kind.HANDOVER, Kind.REPORTED} <= sentence.kinds and text[sentence.end :].strip():
+                # As after "I got this from a vendor."
+                yield Foreign(text[sentence.end :], _HANDED_OVER)
                 return
             handed_over = handed_over or bool(cut) or _announces(sentence)
-            yield sentence
-
-
-_FENCED = "is fenced or quoted"
 
 
 def _lines(text: str) -> Iterator[tuple[int, int] | Foreign]:
@@ -74,7 +82,7 @@ def _lines(text: str) -> Iterator[tuple[int, int] | Foreign]:
         elif bullet := _BULLET.match(line[0]):
             yield start + bullet.end(), at
         elif _NOT_PROSE.match(line[0]) or line[0].rstrip().endswith(("{", "}", ");")):
-            yield Foreign(line[0], "is quoted, or looks like code or a log")
+            yield Foreign(line[0], _CODE)
         elif line[0].strip():
             yield start, at
 

@@ -87,7 +87,7 @@ def _given_another_value(old: Claim, new: Claim) -> Relation:
         return Relation.SURE if whole else Relation.UNSURE
     if _same_phrase(old, new) and (exact or new.changes):
         return Relation.SURE if whole and new.subject <= old.subject else Relation.UNSURE
-    if not (old.subject and new.subject):
+    if not (old.subject and new.subject) or (exact and _nearly_one_subject(old, new)):
         return Relation.UNSURE
     return Relation.UNSURE if new.changes and (exact or _mostly(shared, old, new)) else Relation.NONE
 
@@ -96,6 +96,12 @@ def _same_phrase(old: Claim, new: Claim) -> bool:
     """All that one of them names, the other names too. "Function" is not "function argument"."""
     fewer, more = sorted((old, new), key=lambda one: len(one.subject))
     return bool(fewer.subject) and fewer.subject <= more.subject and bool(fewer.phrases & more.phrases)
+
+
+def _nearly_one_subject(old: Claim, new: Claim) -> bool:
+    """One only says more: "arguments", and "function arguments"."""
+    fewer, more = sorted((old, new), key=lambda one: len(one.subject))
+    return fewer.subject <= more.subject and (len(fewer.subject) > 1 or bool(fewer.nouns & more.nouns))
 
 
 def _restated(old: Claim, new: Claim) -> Relation:

@@ -17,6 +17,8 @@ _DEFINITE = frozenset({"the", "these", "those", "some", "both", "my", "its", "th
 _STANDING = frozenset({Kind.LASTING, Kind.ALWAYS, Kind.OCCASION, Kind.EVERYWHERE})
 _DIRECTIVES = frozenset({Kind.JOB, Kind.PRACTICE, Kind.DUTY, Kind.PROHIBITION})
 _REPORTS = frozenset({Kind.FACT, Kind.TEAM})
+# With one of these, a sentence needs no verb.
+_TERSE = frozenset({Kind.OCCASION, Kind.EVERYWHERE, Kind.MANNER, Kind.CHANGE, Kind.ARRANGEMENT})
 _ADDRESS = frozenset({"you", "your"})
 
 Reason = tuple[str, float]
@@ -65,9 +67,11 @@ def reasons(sentence: Sentence, turn: Setting) -> list[Reason]:
         return [(veto.meaning, veto.weight)]
     acts = sentence.kinds & ACTS
     listed = turn.own_list and sentence.text[-1] not in ":："
-    if not (acts or listed or sentence.kinds & {Kind.OCCASION, Kind.EVERYWHERE, Kind.MANNER}):
+    if not (acts or listed or sentence.kinds & _TERSE):
         return [("neither directs nor reports anything", 0)]
     act = max(acts, key=lambda kind: kind.weight, default=Kind.FACT)
+    if act is Kind.JOB and sentence.kinds & _STANDING:
+        act = Kind.PRACTICE
     exact = any(word.shape not in ("", NAME, NUMBER) for word in sentence.words)
     idle = {Kind.PREAMBLE} if exact else set()
     idle |= {Kind.MUSING} if act in (Kind.SELF, Kind.ALWAYS) else set()
@@ -124,12 +128,16 @@ def _surroundings(sentence: Sentence, act: Kind, turn: Setting) -> Iterator[Reas
     """In a turn that asks for a piece of work, "must" and "do not" are that job's terms."""
     if act in (Kind.LASTING, Kind.SELF) or sentence.kinds & {Kind.EVERYWHERE, Kind.HERE}:
         return
+    addressed = Kind.GENERAL in sentence.kinds and any(word.text == "your" for word in sentence.words)
     brief = turn.size <= _SHORT_TURN and not turn.pasted
     if turn.job and brief:
         if act is not Kind.TEAM:
             yield "may be a term of the job that this turn asks for", -0.5 if act is Kind.ALWAYS else -1
     elif turn.job:
-        yield "is a term of the job that this turn asks for", -4 if turn.pasted else -2.5
+        yield (
+            "is a term of the job that this turn asks for",
+            -4 if turn.pasted else -1.5 if addressed else -2.5,
+        )
     elif not brief:
         yield "is one of many sentences", -0.5 if act is Kind.ALWAYS else -1.5 if act in _REPORTS else -1
     elif act in _DIRECTIVES or act is Kind.FACT:

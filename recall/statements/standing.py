@@ -90,9 +90,13 @@ class Standing:
             return self._amended(new)
         found = [(old, how) for old in self._candidates(new) if (how := _relation(old.said, new.said))]
         sure = [pair for pair in found if pair[1] >= Relation.SURE]
-        terms = new.said.span.claim.terms
-        unsure = [(old, how) for old, how in found if how is Relation.UNSURE and not old.successor]
-        unsure.sort(key=lambda pair: (len(pair[0].said.span.claim.terms & terms), *_order(pair[0])))
+        unsure = [
+            (old, how)
+            for old, how in found
+            if how is Relation.UNSURE
+            and (not old.successor or _likeness(old, new) > _likeness(old, old.successor))
+        ]
+        unsure.sort(key=lambda pair: _likeness(pair[0], new))
         return sure + unsure[-1:]
 
     def _amended(self, new: Statement) -> list[tuple[Statement, Relation]]:
@@ -143,6 +147,11 @@ def _most_telling(said: Sequence[Said]) -> list[Said]:
 
 def _order(one: Statement) -> tuple[int, int, int]:
     return one.said.order
+
+
+def _likeness(one: Statement, other: Statement) -> float:
+    these, those = one.said.span.claim.terms, other.said.span.claim.terms
+    return len(these & those) / len(these | those)
 
 
 def _rank(one: Statement) -> float:
