@@ -8,7 +8,8 @@ _WORK = """(write|create|make|build|generate|implement|add|fix|debug|refactor|re
     suggest|recommend|help|plan|compare|analyse|analyze|identify|determine|complete|continue|improve|optimize|
     run|deploy|install|set|commit|push|merge|open|send|book|move|switch|put|print|return|craft|output|extract)"""
 _TASTE = """(prefer|like|love|enjoy|adore|favor|favour|value|hate|dislike|detest|despise|loathe|avoid|refuse|
-    oppose|boycott|abstain|shun|prioritize|prioritise|opt for|gravitate|appreciate _s|object to|reject|distrust)"""
+    oppose|boycott|abstain|shun|prioritize|prioritise|
+    opt for|gravitate|appreciate _s|object to|reject|distrust)"""
 _HABIT = """(eat|drink|wear|drive|smoke|watch|listen|read|play|buy|shop|travel|fly|cook|consume|own|use|work|
     speak|support|believe in|celebrate|swim|stay|take|do|go|ride|code|write|exercise|learn|study)"""
 _PROJECT = "(repo|repository|project|codebase|team|company|app|service|package|monorepo|shop|org|stack)"
@@ -185,7 +186,6 @@ CUES = (
     Cue(Kind.PASSING, "Skip it for now.", """
         for (now|the moment|the time being|today), (this|for) (once|time), ^(today|tonight|tomorrow),
         (today|tonight|tomorrow) $, right now, temporarily, at the moment, yet $,
-        this (morning|afternoon),
         (for|in) this (task|answer|reply|chat|conversation|session|exercise|game|one|case|pr),
         in # minutes, for this (run|build|test|request)"""),
     Cue(Kind.QUESTION, "should we always use tabs", """

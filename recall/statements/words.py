@@ -74,7 +74,8 @@ def _spelled(word: str, start: int, opens: bool) -> Iterator[Word]:
     elif shape := _shape(lower):
         yield Word(lower, start, shape)
     elif lower not in _FILLERS:
-        named = not opens and len(word) > 1 and word != lower
+        # An acronym, such as CI, is as a rule what a statement is about.
+        named = word != lower and not word.rstrip("s").isupper() and not (opens and word.istitle())
         yield from (Word(part, start, NAME if named else "") for part in lower.split("-"))
 
 
