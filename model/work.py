@@ -6,7 +6,7 @@ The interceptor sets it for each call. Code that loops or waits calls `check` as
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from .errors import Fault, Reason
 
@@ -52,6 +52,11 @@ def doing(work: Work) -> Iterator[None]:
         yield
     finally:
         _current.work = before
+
+
+def regardless() -> AbstractContextManager[None]:
+    """For what must be finished even if the caller has gone, such as the clean-up after a commit."""
+    return doing(Work(_current.work.tenant))
 
 
 @contextmanager

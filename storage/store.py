@@ -4,9 +4,9 @@
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from ..model.errors import Fault, Reason, damaged
 from ..model.event import Event
 from ..model.policy import Policy, Quota
 from ..model.principal import Principal
+from ..model.turns import Turns
 from .crypto.keyring import KeyCache, Keyring, load_root
 from .crypto.master import Masters
 from .crypto.sealing import Unsealable
@@ -41,7 +42,9 @@ class Store:
         self.key_cache = KeyCache()
         self._keyrings: dict[str, Keyring] = {}
         self._policies: dict[str, tuple[bytes, Policy]] = {}
-        self._writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        # A tenant's queue lasts only while somebody is in it.
+        self._writers: WeakValueDictionary[str, Turns] = WeakValueDictionary()
+        self._lock = threading.Lock()
         try:
             [(wrapped,)] = db.execute("SELECT wrapped FROM store WHERE name = 'root'")
             self.key = masters.unwrap(wrapped, "store")
@@ -114,8 +117,10 @@ class Store:
     def transaction(self, tenant: str, read_policy: bool = True) -> Iterator[TenantTransaction]:
         """`read_policy` can be left to the authentication that follows."""
         keyring = self.keyring(tenant)
+        with self._lock:
+            queue = self._writers.get(tenant) or self._writers.setdefault(tenant, Turns("the tenant"))
         # A tenant's writers queue here, where they hold no connection that another tenant needs.
-        with self._writers[tenant], self.db.transaction() as db:
+        with queue.take(), self.db.transaction() as db:
             tx = TenantTransaction(db, keyring, self.faults)
             if read_policy:
                 [(stamp,)] = db.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))

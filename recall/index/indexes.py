@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ...auth.caller import Caller
+from ...model import work
 from ...model.filter import Filter
 from ...model.memory import Memory, now
 from .partition import Partition
@@ -104,7 +105,9 @@ class Indexes:
             self._entries.move_to_end(key)
         with entry.lock:
             try:
-                entry.catch_up(self._feed(*key), revision, model)
+                # The next call needs it too, and one with a short deadline could never finish a large load.
+                with work.regardless():
+                    entry.catch_up(self._feed(*key), revision, model)
             except BaseException:
                 if entry.revision < 0:
                     # A first load takes no removals, so half of one would keep what is forgotten next.

@@ -13,7 +13,10 @@ SCAN_ROWS = 200
 
 class Queries(Protocol):
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
-        """Run one statement, with `?` for each parameter. Engine errors come out as a Fault."""
+        """Run one statement, with `?` for each parameter. Engine errors come out as a Fault.
+
+        It raises instead if the caller of the current work has gone.
+        """
 
 
 class Snapshot(Protocol):
@@ -44,7 +47,7 @@ class Database(Queries, Protocol):
         """A migration's statement in this engine's dialect."""
 
     def purge(self) -> None:
-        """Drop what the engine still keeps of deleted rows, as far as it can."""
+        """Drop what the engine still keeps of deleted rows, as far as it can, even if the caller has gone."""
 
     def ping(self) -> None:
         """Raise if the database is out of reach. Also finish a purge that had to wait."""

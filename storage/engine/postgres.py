@@ -10,7 +10,9 @@ import psycopg
 from psycopg import errors
 from psycopg_pool import ConnectionPool
 
+from ...model import work
 from ...model.errors import Fault, Reason
+from ...model.turns import Turns
 from .database import SCAN_ROWS, Row
 
 _APPLICATION = "sealmem"
@@ -62,10 +64,12 @@ class _Connection:
         self._cursor = raw.cursor(binary=True)
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        work.check()
         cursor = self._cursor.execute(_dialect(sql), params or None)
         return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        work.check()
         if len(rows := list(rows)) == 1:
             self._cursor.execute(_dialect(sql), rows[0])
         elif rows:
@@ -76,6 +80,7 @@ class _Connection:
             cursor.execute(f"SELECT * FROM {table}".encode())
             while rows := cursor.fetchmany(SCAN_ROWS):
                 yield rows
+                work.check()
 
 
 class Postgres:
@@ -97,6 +102,7 @@ class Postgres:
             raise Fault(
                 Reason.CANNOT_START, "another sealmem is using this database", "stop every replica first"
             )
+        self._turns = Turns("the database", connections, max(connections * 3 // 4, 2))
         self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
             url,
             kwargs={**_OPTIONS, "application_name": _APPLICATION},
@@ -132,12 +138,14 @@ class Postgres:
             self._pool.putconn(raw)
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
-        with self._connection() as connection:
+        # Here the work may pause, since it holds no connection yet.
+        work.check()
+        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
             return connection.execute(sql, params)
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[_Connection]:
-        with self._connection() as connection:
+        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
             connection.execute("BEGIN")
             if exclusive:
                 connection.execute("SELECT pg_advisory_xact_lock(?::bigint)", (_lock_id("exclusive"),))
@@ -146,7 +154,7 @@ class Postgres:
 
     @contextmanager
     def snapshot(self) -> Iterator[_Connection]:
-        with self._connection() as connection:
+        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
             connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield connection
 
@@ -158,14 +166,16 @@ class Postgres:
                 yield mine
             finally:
                 if mine:
-                    connection.execute("SELECT pg_advisory_unlock(?::bigint)", (_lock_id(name),))
+                    with work.regardless():
+                        connection.execute("SELECT pg_advisory_unlock(?::bigint)", (_lock_id(name),))
 
     def ddl(self, sql: str) -> str:
         # Byte order, as in SQLite. It is also faster, and outlives an upgrade of the C library.
         return sql.replace(" BLOB", " BYTEA").replace(" TEXT", ' TEXT COLLATE "C"')
 
     def purge(self) -> None:
-        self.execute("VACUUM keys, tenants, store")
+        with work.regardless():
+            self.execute("VACUUM keys, tenants, store")
 
     def ping(self) -> None:
         self.execute("SELECT 1")

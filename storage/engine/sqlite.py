@@ -1,7 +1,6 @@
 """The SQLite engine: one server, one writer at a time, any number of readers."""
 
 import sqlite3
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -10,7 +9,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ...model import work
 from ...model.errors import Fault, Reason
+from ...model.turns import Turns
 from .database import SCAN_ROWS, Row
 
 _BUSY_SECONDS = 10
@@ -39,6 +40,11 @@ class _Connection:
             raise _fault(error) from error
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        work.check()
+        return self.run(sql, params)
+
+    def run(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        """Even if the caller has gone."""
         try:
             return self.raw.execute(sql, params).fetchall()
         except sqlite3.Error as error:
@@ -50,9 +56,10 @@ class _Connection:
                 raise _fault(error) from error
         # One row with broken UTF-8 must fail its own check, not every query that meets it.
         self.raw.text_factory = lambda data: data.decode(errors="replace")
-        return self.execute(sql, params)
+        return self.run(sql, params)
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        work.check()
         try:
             self.raw.executemany(sql, rows)
         except sqlite3.Error as error:
@@ -80,7 +87,7 @@ class SQLite:
         except Timeout:
             hint = "stop it, or give this one another --home"
             raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
-        self._writing = threading.Lock()
+        self._writing = Turns("the database's writer")
         self._unpurged = False
         self._readers: deque[_Connection] = deque()
         try:
@@ -98,7 +105,7 @@ class SQLite:
             reader = self._readers.pop()
         except IndexError:
             reader = _Connection(self._path)
-            reader.execute("PRAGMA query_only=ON")
+            reader.run("PRAGMA query_only=ON")
         try:
             return reader.execute(sql, params)
         finally:
@@ -106,14 +113,14 @@ class SQLite:
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[_Connection]:
-        with self._writing:
+        with self._writing.take():
             self._writer.execute("BEGIN IMMEDIATE")
             try:
                 yield self._writer
-                self._writer.execute("COMMIT")
+                self._writer.run("COMMIT")
             finally:
                 if self._writer.raw.in_transaction:
-                    self._writer.execute("ROLLBACK")
+                    self._writer.run("ROLLBACK")
 
     @contextmanager
     def snapshot(self) -> Iterator[_Connection]:
@@ -131,7 +138,7 @@ class SQLite:
         return sql
 
     def purge(self) -> None:
-        with self._writing:
+        with work.regardless(), self._writing.take():
             # A backup holds the log open for long, and writers must not wait behind it.
             self._writer.execute("PRAGMA busy_timeout=50")
             try:
@@ -145,7 +152,7 @@ class SQLite:
             self.purge()
 
     def close(self) -> None:
-        with self._writing:
+        with work.regardless(), self._writing.take():
             for connection in (*self._readers, self._writer):
                 connection.raw.close()
         self._held.release()
