@@ -1,7 +1,6 @@
 """The turns that belong with a turn: the reply that answered it, and what corrected it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,23 +22,26 @@ def following(selections: Sequence[Selection], id: str) -> Exchange:
     for selection in selections:
         part = selection.part
         if (head := part.heads.get(id)) and part.after.item(head):
-            later = list(islice(_after(part, head), _LOOK_AHEAD))
-            corrections, replies = _corrections(part, head, later), _reply(part, head, later)
+            corrections, replies = _corrections(part, head), _reply(part, head)
+            if not (corrections or replies):
+                break
             kept = selection.choose(np.array(corrections + replies, np.int64))[0].tolist()
             return Exchange(*([part.ids[n] for n in some if n in kept] for some in (corrections, replies)))
     return Exchange([], [])
 
 
 def _after(part: Partition, head: int) -> Iterator[int]:
-    while head := part.after.item(head):
+    for _ in range(_LOOK_AHEAD):
+        if not (head := part.after.item(head)):
+            return
         yield head
 
 
-def _corrections(part: Partition, head: int, later: list[int]) -> list[int]:
+def _corrections(part: Partition, head: int) -> list[int]:
     """The person's next turns, for as long as each is a correction."""
     found = []
     by_assistant = part.traits.item(head) & ASSISTANT
-    for turn in later:
+    for turn in _after(part, head):
         traits = part.traits.item(turn)
         if traits & ASSISTANT or not (by_assistant or part.speaker[turn] == part.speaker[head]):
             continue
@@ -49,10 +51,10 @@ def _corrections(part: Partition, head: int, later: list[int]) -> list[int]:
     return found
 
 
-def _reply(part: Partition, head: int, later: list[int]) -> list[int]:
+def _reply(part: Partition, head: int) -> list[int]:
     """The next turn that says something, if it answers a question or is the assistant's response."""
     own = part.traits.item(head)
-    for turn in later:
+    for turn in _after(part, head):
         traits = part.traits.item(turn)
         if not traits & CHATTER:
             answers = own & ASKS or traits & ASSISTANT

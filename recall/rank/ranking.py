@@ -8,7 +8,6 @@ from ...model.memory import DAY
 from ..index.partition import (
     ASKS,
     ASSISTANT,
-    CHATTER,
     DATED,
     FIRST_PERSON,
     RETOLD,
@@ -61,9 +60,8 @@ class Evidence(NamedTuple):
     best_words: float
     session: Floats
     meaning: Floats | None
-    # Each is None unless the query calls for it.
+    # None unless the query asks what holds now.
     latest: Floats | None
-    no_answer: Mask | None
 
 
 def around(part: Partition, heads: Ints) -> Ints:
@@ -80,7 +78,9 @@ def nearness(occurred: Ints, spans: list[tuple[int, int]]) -> Floats:
     return near
 
 
-def signals(part: Partition, heads: Ints, query: Query, evidence: Evidence, coverage: Floats) -> Floats:
+def signals(
+    part: Partition, heads: Ints, query: Query, evidence: Evidence, coverage: Floats, no_answer: Mask | None
+) -> Floats:
     """What each signal adds to each memory's score: one row for each of WEIGHTS."""
     neighbours = around(part, heads)
     words = evidence.words[heads] / evidence.best_words
@@ -113,7 +113,7 @@ def signals(part: Partition, heads: Ints, query: Query, evidence: Evidence, cove
         "latest": 0
         if evidence.latest is None
         else evidence.latest[heads] * (1 - 0.8 * words) * np.where(turn, 0.7, 1),
-        "no_answer": 0 if evidence.no_answer is None else evidence.no_answer[heads] | (traits & CHATTER > 0),
+        "no_answer": 0 if no_answer is None else no_answer,
         "length": _LENGTH.take(part.length[heads], mode="clip"),
         "importance": part.importance[heads] / 1e6 - 0.5,
     }

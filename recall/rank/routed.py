@@ -1,16 +1,17 @@
 """What Route gives: the memories that qualify and the turns that belong with them, while there is room."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 
 from ...model.memory import Memory
 from ..text.excerpt import excerpt
 from . import packing, verdicts
-from .exchange import Exchange
 from .verdicts import Decision, Judge, Ruling, Verdict
 
 # In characters. A memory that does not fit at one length is tried at the next.
 EXCERPTS = (1000, 400, 120)
+# Given the id of a turn, its corrections and its reply.
+Following = Callable[[str], tuple[list[Memory], list[Memory]]]
 
 
 class Routed:
@@ -31,24 +32,22 @@ class Routed:
         self._zone = zone
         self._fits_reply = fits_reply
         self._room = self._block().room
+        self._given: set[str] = set()
         self._said: set[tuple[str, str]] = set()
 
-    def fill(
-        self,
-        judge: Judge,
-        rulings: list[Ruling],
-        exchanges: Mapping[str, Exchange],
-        memories: Mapping[str, Memory],
-    ) -> None:
+    def fill(self, judge: Judge, rulings: list[Ruling], following: Following) -> None:
         self.rulings = {ruling.memory.id: ruling for ruling in rulings}
         for ruling in _in_order_of_need(rulings):
-            corrections, replies = exchanges.get(ruling.memory.id, ([], []))
-            self._offer(
-                judge,
-                ruling,
-                _brought(judge, ruling, verdicts.CORRECTION, map(memories.get, corrections)),
-                _brought(judge, ruling, verdicts.REPLY, map(memories.get, replies)),
-            )
+            if len(self.hits) < self._limit:
+                corrections, replies = following(ruling.memory.id)
+                self._offer(
+                    judge,
+                    ruling,
+                    _brought(judge, ruling, verdicts.CORRECTION, corrections),
+                    _brought(judge, ruling, verdicts.REPLY, replies),
+                )
+            elif not self._has(ruling):
+                self.rulings[ruling.memory.id] = ruling._replace(verdict=verdicts.OVER_LIMIT)
 
     def text(self) -> str:
         """In order of time, so that what holds now is read last."""
@@ -74,7 +73,7 @@ class Routed:
         return verdicts.DUPLICATE if (memory.author, memory.text) in self._said else None
 
     def _has(self, ruling: Ruling) -> bool:
-        return any(hit.memory.id == ruling.memory.id for hit, _ in self.hits)
+        return ruling.memory.id in self._given
 
     def _add(self, group: list[Ruling], sizes: Sequence[int]) -> Verdict | None:
         """Adds all of them, or says why it added none."""
@@ -90,6 +89,7 @@ class Routed:
                     break
                 self._room = trial.room
                 self.hits += shown
+                self._given.update(one.memory.id for one in group)
                 self.rulings.update((one.memory.id, one) for one in group)
                 self._said.update((one.memory.author, one.memory.text) for one in group)
                 return None
@@ -99,10 +99,10 @@ class Routed:
         return packing.Block(packing.RECALLED, self._budget, self._zone)
 
 
-def _brought(judge: Judge, hit: Ruling, verdict: Verdict, turns: Iterable[Memory | None]) -> list[Ruling]:
+def _brought(judge: Judge, hit: Ruling, verdict: Verdict, turns: list[Memory]) -> list[Ruling]:
     """Turns that come with a hit take its score."""
     found = hit.found._replace(passage=0, signals={})
-    return [Ruling(turn, found, verdict) for turn in turns if turn and not judge.bar(turn)]
+    return [Ruling(turn, found, verdict) for turn in turns if not judge.bar(turn)]
 
 
 def _in_order_of_need(rulings: list[Ruling]) -> list[Ruling]:

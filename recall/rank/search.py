@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.partition import ASKS, TURN, Floats, Ints, Mask
+from ..index.partition import ASKS, CHATTER, TURN, Floats, Ints, Mask
 from ..index.selection import Selection
 from . import latest, ranking, widening
 from .coverage import by_chance, coverage, shares
@@ -58,9 +58,7 @@ def search(
     best_session = max(float(scores.max()) for scores in sessions) or 1
     best_closeness = max(source.best_closeness for source in sources)
     evidence = [
-        ranking.Evidence(
-            s.words, best_words, scores / best_session, s.meaning(best_closeness), new, s.askings
-        )
+        ranking.Evidence(s.words, best_words, scores / best_session, s.meaning(best_closeness), new)
         for s, scores, new in zip(sources, sessions, newest, strict=True)
     ]
     found: list[Found] = []
@@ -101,11 +99,6 @@ class _Source:
             heads, self.expired = selection.choose(heads)
             words = self.words.take(heads)
         self._pools = [(heads, words)]
-        self.askings = None if worth is None else self._askings()
-        if self.askings is not None:
-            # However often it was asked, the answer is among the candidates.
-            answers = ~self.askings[heads]
-            self._pools.append((heads[answers], words[answers]))
         self._closeness: Floats | None = None
         self.best_closeness = 0.0
         if query.meaning and part.vectors is not None:
@@ -126,14 +119,23 @@ class _Source:
         self._scored: Ints | None = None
         self.exhausted = not any(len(heads) for heads, _ in self._pools)
 
-    def _askings(self) -> Mask:
-        """The turns that ask something, in hardly any words but the query's."""
-        part, matches = self._part, self._matches
-        asking = part.traits.take(matches.passage) & (ASKS | TURN) == ASKS | TURN
-        passages, which = np.unique(matches.passage[asking], return_inverse=True)
-        found = np.zeros(len(part.ids), np.bool_)
-        found[passages] = np.bincount(which, matches.tf[asking]) >= _ASKED_AGAIN * part.length[passages]
-        return found
+    def _seeds(self, count: int) -> Ints:
+        best = [_best(heads, scores, count) for heads, scores in self._pools]
+        traits = self._part.traits
+        if self._worth is not None and 2 * np.count_nonzero(traits[best[0]] & ASKS) > count:
+            # However often a question was asked, its answer is among Route's candidates.
+            heads, words = self._pools[0]
+            telling = traits[heads] & ASKS == 0
+            best.append(_best(heads[telling], words[telling], count))
+        return np.concatenate(best)
+
+    def _no_answer(self, heads: Ints) -> Mask:
+        """The turns that say nothing, or that ask something in hardly any words but the query's."""
+        traits, needed = self._part.traits[heads], _ASKED_AGAIN * self._part.length[heads]
+        again: Mask = (traits & (ASKS | TURN) == ASKS | TURN) & (needed <= len(self._lexical.terms))
+        if again.any():
+            again[again] = self._matches.holds(heads[again]).sum(axis=0) >= needed[again]
+        return again | (traits & CHATTER > 0)
 
     def _by_memory(self, by_passage: Floats) -> Floats:
         """A memory scores as its best passage."""
@@ -154,12 +156,13 @@ class _Source:
             return []
         part = self._part
         self.exhausted = all(len(heads) <= seeds for heads, _ in self._pools)
-        heads = np.concatenate([_best(heads, scores, seeds) for heads, scores in self._pools])
+        heads = self._seeds(seeds)
         heads = np.sort(np.concatenate((heads, ranking.around(part, heads).ravel())))
         scored, _ = self._selection.choose(heads[np.append(True, heads[1:] != heads[:-1])])
         heads = scored if self._scored is None else np.setdiff1d(scored, self._scored, assume_unique=True)
         self._scored = scored
-        table = ranking.signals(part, heads, self._query, evidence, self._own_coverage(heads))
+        no_answer = None if self._worth is None else self._no_answer(heads)
+        table = ranking.signals(part, heads, self._query, evidence, self._own_coverage(heads), no_answer)
         scores = table.sum(axis=0)
         best = _best(np.arange(len(heads)), scores, count)
         best = best[

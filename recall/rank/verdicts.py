@@ -90,7 +90,7 @@ class Judge:
 
     def only_asks_again(self, memory: Memory) -> bool:
         """Whether it is an earlier asking of the prompt, which is of no use without its answer."""
-        if not memory.label.turn or len(memory.text) > turns.SHORT_TURN or not turns.asks(memory.text):
+        if len(memory.text) > turns.SHORT_TURN or not turns.asks(memory.text) or not memory.label.turn:
             return False
         return (self._terms | cues.FRAMING).issuperset(analysis.content_terms(memory.text))
 
@@ -101,7 +101,7 @@ class Judge:
         # The writer's own word that it applies outweighs a low coverage.
         if not fits and not self._says(memory.applies_when):
             return LOW_COVERAGE
-        if memory.label.turn and turns.is_chatter(memory.text) and not self._shares_subject(memory.text):
+        if turns.is_chatter(memory.text) and memory.label.turn and not self._shares_subject(memory.text):
             return SAYS_NOTHING
         return barred or ACCEPTED
 
@@ -128,8 +128,8 @@ class Judge:
     def _without_pasted(self, memory: Memory, found: Found) -> Found:
         """A log has words on every subject. Only its errors, and identifiers in the prompt, count fully."""
         if (
-            not memory.label.turn
-            or "\n" not in memory.text
+            "\n" not in memory.text
+            or not memory.label.turn
             or found.coverage < self._subject.needs * _SUPPORTING
         ):
             return found

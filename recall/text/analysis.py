@@ -29,9 +29,9 @@ _TOKEN = re.compile(
 _PART = re.compile(r"\d+(?:\.\d+)+|[^-._']+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?i)(?:^\w+n't|'(?:s|m|d|re|ve|ll))$")
-_CAPITALIZED_STOP_WORDS = "|".join(sorted(word.title() for word in STOP_WORDS - LINKING_WORDS))
 # A stop word with a capital in the middle of a sentence is part of a name: The Who, Let It Be.
-_IN_A_NAME = re.compile(rf" (?=[A-Z])(?<=[A-Za-z] )({_CAPITALIZED_STOP_WORDS})(?![\w'’])")
+_CAPITALIZED = re.compile(r"[A-Z](?<=[A-Za-z] .)[a-z]+(?![\w'’])")
+_IN_A_NAME = frozenset(word.title() for word in STOP_WORDS - LINKING_WORDS)
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
@@ -123,9 +123,10 @@ def typed_words(text: str) -> list[str]:
 def name_terms(text: str) -> list[str]:
     """Each stop word that is part of a name, alone and with the word before it."""
     found: list[str] = []
-    for word in _IN_A_NAME.finditer(text):
-        before = plain_words(text[max(word.start() - LONGEST_TERM, 0) : word.start()])[-1]
-        found += (word[1].lower(), pair_term(before, word[1]))
+    if not _IN_A_NAME.isdisjoint(_CAPITALIZED.findall(text)):
+        for word in (one for one in _CAPITALIZED.finditer(text) if one[0] in _IN_A_NAME):
+            before = plain_words(text[max(word.start() - LONGEST_TERM, 0) : word.start()])[-1]
+            found += (word[0].lower(), pair_term(before, word[0]))
     return found
 
 

@@ -28,7 +28,7 @@ _CORRECTION = re.compile(
     _OPENER + r"(?:(?:no|nope|wait|sorry|oops|correction)\s?[,.:;!—–-]|no wait|actually\b|rather\b|instead\b"
     r"|(?:let's )?(?:make|change|set|bump|raise|lower|drop|switch|move) (?:it|that|them|those)\b"
     r"|(?:scratch|scrap|forget|undo|revert) that\b|i meant?\b|my (?:bad|mistake)\b|on second thought"
-    r"|(?:that|it) should (?:be|have been)\b|that's (?:wrong|too|not)\b|not \S+,|.*\binstead\W*$"
+    r"|(?:that|it) should (?:be|have been)\b|that's (?:wrong|too|not)\b|not \S+,"
     r"|不[，,对對是]|[错錯]了|[说說][错錯]|等等|等一下|算了|(?:还是|還是)|[应應][该該]是|(?:那就?)?[改换換][成为為到用])",
     re.IGNORECASE,
 )
@@ -45,12 +45,12 @@ def asks(text: str) -> bool:
 
 def corrects(text: str) -> bool:
     """Whether it amends what its speaker has just said, as "No, make that 30" does."""
-    return len(text) <= SHORT_TURN and bool(_CORRECTION.match(text))
+    return len(text) <= SHORT_TURN and bool(_CORRECTION.match(text) or "instead" in text[-9:])
 
 
 def is_chatter(text: str) -> bool:
     """Whether it says nothing to remember, as "Thanks" and "Let me check" do. "Yes" is an answer."""
-    if len(text) > SHORT_TURN or _YES_OR_NO.match(text):
+    if len(text) > SHORT_TURN // 2 or _YES_OR_NO.match(text):
         return False
     plain = text if text.isascii() else _CHATTER_ZH.sub(" ", normalize(text))
     return analysis.has_only(plain, _CHATTER)

@@ -9,7 +9,7 @@ from ...auth.caller import Caller
 from ...model import limits
 from ...model.errors import invalid
 from ...model.filter import Filter
-from ...model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, TURN_LAYER, now
+from ...model.memory import DEFAULT_SPACE, MOOD_LAYER, QUIET_LAYERS, STANDING_LAYERS, TURN_LAYER, Memory, now
 from ...model.principal import Principal
 from ...recall.index import listing
 from ...recall.rank import exchange, gate, packing, verdicts
@@ -67,15 +67,18 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
 
 def _fill(routed: Routed, subject: gate.Subject, result: searching.Searched, reader: Reader) -> None:
     memories = searching.fetch(reader, [one.id for one in result.found])
+
+    def read(ids: list[str]) -> list[Memory]:
+        if missing := [id for id in ids if id not in memories]:
+            memories.update(searching.fetch(reader, missing))
+        return [memories[id] for id in ids if id in memories]
+
+    def following(id: str) -> tuple[list[Memory], list[Memory]]:
+        corrections, replies = exchange.following(result.selections, id)
+        return read(corrections), read(replies)
+
     judge = verdicts.Judge(subject, result.results, now())
-    rulings = judge.rule(memories)
-    accepted = (one.memory.id for one in rulings if one.verdict.decision is verdicts.Decision.ACCEPT)
-    exchanges = {id: exchange.following(result.selections, id) for id in accepted}
-    if more := [
-        id for one in exchanges.values() for id in one.corrections + one.replies if id not in memories
-    ]:
-        memories |= searching.fetch(reader, more)
-    routed.fill(judge, rulings, exchanges, memories)
+    routed.fill(judge, judge.rule(memories), following)
 
 
 def _report(reply: pb.RouteResponse, routed: Routed) -> None:

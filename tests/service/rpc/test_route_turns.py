@@ -63,7 +63,7 @@ def test_a_pasted_error_brings_the_fix_for_that_error_alone(alice):
 def test_earlier_askings_do_not_crowd_out_the_answer(alice):
     answer = "The wiki lives on the marlin host, behind the office proxy"
     askings = cycle(["Which host is the wiki on?", "remind me which host the wiki is on"])
-    later = (chat(f"s{n}", next(askings), "Let me check.", day=2) for n in range(60))
+    later = (chat(f"s{n}", next(askings), "Let me check.", day=2) for n in range(400))
     backfill(alice, chat("first", answer), *later)
     assert given(alice, "which host is the wiki on?") == [answer]
 
