@@ -11,9 +11,9 @@ from ..text.words import SMALL_TALK, SMALL_TALK_ZH
 _USUAL = 0.35
 # It speaks of "we" or "again", so it counts on a shared past.
 _OUR_OWN = 0.24
-# A long prompt, or an error message, shares some words with any long memory.
-_WORDY = 0.5
-# A textbook question or a small edit can be met with no history.
+# A long prompt, an error message or a small edit shares some words with many memories.
+_HALF = 0.5
+# A textbook question or a job complete in itself can be met with no history.
 _NEARLY_ALL = 0.7
 
 _SHORT_PROMPT = 200
@@ -74,7 +74,7 @@ def subjects(prompt: str) -> list[Subject]:
         if len(own) > _SHORT_PROMPT and (question := _last_question(own)):
             found.append(Subject(question, _NEARLY_ALL))
     if errors := pasted.errors(output):
-        found.append(Subject(errors, _WORDY, pasted=True))
+        found.append(Subject(errors, _HALF, pasted=True))
     return found or [Subject(prompt, _NEARLY_ALL, pasted=True)]
 
 
@@ -87,10 +87,10 @@ def _is_chore(text: str) -> bool:
 def _needs(text: str) -> float:
     start = normalize(text[:_SHORT_PROMPT])
     if _SHARED_PAST.search(start):
-        return _OUR_OWN if len(text) <= _SHORT_PROMPT else _WORDY
+        return _OUR_OWN if len(text) <= _SHORT_PROMPT else _HALF
     if _SELF_CONTAINED.match(start):
         return _NEARLY_ALL
-    return _USUAL if len(text) <= _LONG_PROMPT else _WORDY
+    return _HALF if len(text) > _LONG_PROMPT or turns.orders_small_edit(text) else _USUAL
 
 
 def _last_question(text: str) -> str:

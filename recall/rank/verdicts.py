@@ -55,13 +55,14 @@ class Judge:
         self._results = results
         self._terms = frozenset(results.terms)
         self._now = now
+        self._small_edit = turns.orders_small_edit(subject.text)
 
     def rule(self, memories: Mapping[str, Memory]) -> list[Ruling]:
         pairs = [
             (m, self._without_pasted(m, one)) for one in self._results.found if (m := memories.get(one.id))
         ]
         enough = self._subject.needs
-        if any(one.coverage >= enough for _, one in pairs):
+        if any(one.coverage >= enough and not self._another_edit(m) for m, one in pairs):
             enough = max(enough * _SUPPORTING, _LEAST_SUPPORT)
         rulings = [
             Ruling(m, one, self._verdict(m, one.coverage >= enough or one.closeness >= 1)) for m, one in pairs
@@ -101,9 +102,18 @@ class Judge:
         # The writer's own word that it applies outweighs a low coverage.
         if not fits and not self._says(memory.applies_when):
             return LOW_COVERAGE
+        if self._another_edit(memory):
+            return SAYS_NOTHING
         if turns.is_chatter(memory.text) and memory.label.turn and not self._shares_subject(memory.text):
             return SAYS_NOTHING
         return barred or ACCEPTED
+
+    def _another_edit(self, memory: Memory) -> bool:
+        """One small edit is of no help with the next, however alike their words are."""
+        if not self._small_edit or not memory.label.turn:
+            return False
+        did = turns.reports_small_edit if memory.role == "assistant" else turns.orders_small_edit
+        return did(memory.text)
 
     def _says(self, phrases: tuple[str, ...]) -> bool:
         """Whether the prompt has every word of one phrase, in any order and inflection."""

@@ -1,8 +1,8 @@
-"""What a turn does in its conversation: it asks, corrects the turn before, or only keeps the talk going."""
+"""What a turn does in its conversation: it asks, corrects, orders a small edit, or keeps the talk going."""
 
 import re
 
-from . import analysis
+from . import analysis, cues
 from .spelling import normalize
 from .words import ACKNOWLEDGEMENTS, SMALL_TALK, SMALL_TALK_ZH
 
@@ -32,6 +32,24 @@ _CORRECTION = re.compile(
     r"|不[，,对對是]|[错錯]了|[说說][错錯]|等等|等一下|算了|(?:还是|還是)|[应應][该該]是|(?:那就?)?[改换換][成为為到用])",
     re.IGNORECASE,
 )
+# With a number, these alone give a new value for something just said: "too big, go with 120".
+_NEW_VALUE = _CHATTER.union(
+    cues.EVERYDAY,
+    analysis.content_terms("""
+        big small high low long short many much few slow fast enough maybe prefer
+        ms second minute hour day week px mb gb percent 秒 分钟 小时 天 次 太 大 小 多 少 长 短 用
+    """),
+)
+_NUMBER = re.compile(r"\d[\d.,]*")
+_SMALL_EDIT = re.compile(
+    _OPENER
+    + r"(?:(?:can you|could you|now|just|also) )?(?:add|remove|delete|drop|bump|update|change|make|move"
+    r"|fix|rename|cent(?:er|re)|align|sort|indent|format|tidy|clean|extract|inline|wrap|comment)\b\D*$"
+    r"|(?:请|帮我)*(?:把\D{1,12}[改删加换]|加[个一上]|删[掉除]|改[个一]|去掉)\D{0,10}$",
+    re.IGNORECASE,
+)
+_DID_IT = re.compile(r"[A-Z][a-z]+ed\b|Done|Made|已")
+_A_FEW_WORDS = 60
 
 
 def asks(text: str) -> bool:
@@ -45,7 +63,33 @@ def asks(text: str) -> bool:
 
 def corrects(text: str) -> bool:
     """Whether it amends what its speaker has just said, as "No, make that 30" does."""
-    return len(text) <= SHORT_TURN and bool(_CORRECTION.match(text) or "instead" in text[-9:])
+    if len(text) > SHORT_TURN:
+        return False
+    if _CORRECTION.match(text) or "instead" in text[-9:]:
+        return True
+    if len(text) > _A_FEW_WORDS or not _NUMBER.search(text):
+        return False
+    return all(
+        term in _NEW_VALUE or (analysis.unspaced(term) and len(term) > 1)
+        for term in analysis.content_terms(_NUMBER.sub(" ", text))
+    )
+
+
+def orders_small_edit(text: str) -> bool:
+    """Whether it is an errand with no value or name to remember, as "remove the unused imports" is."""
+    if not _brief_and_nameless(text) or not _SMALL_EDIT.match(text):
+        return False
+    return sum(not analysis.unspaced(term) for term in analysis.content_terms(text)) <= 4
+
+
+def reports_small_edit(text: str) -> bool:
+    """Whether it is a brief report of work done, as "Removed four imports" is."""
+    return _brief_and_nameless(text) and bool(_DID_IT.match(text))
+
+
+def _brief_and_nameless(text: str) -> bool:
+    """With a name, as in "drop Redis", a brief order may be a decision."""
+    return len(text) <= _A_FEW_WORDS and text[1:] == text[1:].lower()
 
 
 def is_chatter(text: str) -> bool:

@@ -80,6 +80,7 @@ def test_a_question_brings_the_reply_that_answered_it(alice):
     ("order", "correction", "prompt"),
     [
         ("Set the upload timeout to 20 seconds", "No, make that 30", "what is the upload timeout?"),
+        ("Set the thumbnail size to 200px", "too big, go with 120px", "what is the thumbnail size?"),
         ("上传超时设为 20 秒", "不对，改成 30", "上传超时是多少？"),
     ],
 )
@@ -111,6 +112,8 @@ def test_an_overview_gets_what_many_memories_say(alice, prompt):
 def test_chores_and_textbook_questions_get_no_turns(alice):
     said = ["run the tests", "All 12 tests pass.", "Fix the typo in the banner", "Fixed."]
     backfill(alice, chat("a", *said, "Sort the queue by priority", "The queue is a heap."))
+    backfill(alice, chat("b", "remove the unused imports", "Removed four unused imports."))
+    assert given(alice, "remove the unused variable") == []
     prompts = [
         "ok, go on",
         "run the tests again",
