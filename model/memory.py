@@ -2,12 +2,15 @@
 
 import re
 import time
-import unicodedata
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from ..common.text import unicode_form
+from . import work
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -36,6 +39,8 @@ PROFILE_SECTIONS = ("key-facts", "today", "this-week", "long-term")
 
 # Tombstones are digests of a gist, so this is part of the stored format.
 _WORD = re.compile(r"""\d+(?:[.,]\d+)+|\w+|[^\s\w.,;:!?'"‘’“”。、]""")
+# It ends before a space or a full stop, where no word or accent is cut, unless 7,000 characters have neither.
+_PIECE = re.compile(r"(?s).{1,1000}[^\s。]{0,7000}")
 
 
 def now() -> int:
@@ -53,8 +58,15 @@ def day_start(day: date, zone: tzinfo) -> int:
 
 def gist(text: str) -> str:
     """The same for texts that differ only in case, spacing, articles and closing punctuation."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return " ".join(word for word in words if word not in ("a", "an", "the"))
+    return " ".join(gist_pieces(text))
+
+
+def gist_pieces(text: str) -> Iterator[str]:
+    """A long text's gist a little at a time, so that other calls run in between."""
+    for piece in work.checked(_PIECE.finditer(text)):
+        words = _WORD.findall(unicode_form("NFKC", piece[0]).casefold())
+        if kept := " ".join(word for word in words if word not in ("a", "an", "the")):
+            yield kept
 
 
 class Sensitivity(IntEnum):

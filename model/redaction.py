@@ -4,14 +4,17 @@ import re
 
 from msgspec.structs import replace
 
+from . import work
 from .memory import TURN_LAYER, Memory
 from .principal import TOKEN_PREFIX
 
 MARK = "[redacted]"
+# One search passes over at most this many characters, since no other thread runs meanwhile.
+_STRIDE = 4096
 
 # Each pattern runs only on text that has one of its cues, and removes its group `it`.
 _RULES = [
-    (cues, re.compile(pattern, re.ASCII))
+    (cues, re.compile(f"(?s:.{{0,{_STRIDE}}}?){pattern}", re.ASCII))
     for cues, pattern in (
         (
             ("private key",),
@@ -45,17 +48,25 @@ _RULES = [
 _CUES = [(cue, pattern) for cues, pattern in _RULES for cue in cues]
 
 
-def _cut(match: re.Match[str]) -> str:
-    start, end = match.span("it")
-    return match.string[match.start() : start] + MARK + match.string[end : match.end()]
+def _around(pattern: re.Pattern[str], text: str) -> list[str]:
+    """What is left of the text before, between and after the pattern's credentials."""
+    parts, kept_from, at = [], 0, 0
+    while at < len(text):
+        work.check()
+        if match := pattern.match(text, at):
+            parts.append(text[kept_from : match.start("it")])
+            kept_from = match.end("it")
+        at = match.end() if match else at + _STRIDE
+    return [*parts, text[kept_from:]]
 
 
 def redact(text: str) -> tuple[str, int]:
     """The text with MARK for each credential, and how many there were."""
     lowered, total = text.lower(), 0
-    for pattern in dict.fromkeys(pattern for cue, pattern in _CUES if cue in lowered):
-        text, count = pattern.subn(_cut, text)
-        total += count
+    cues = work.checked(_CUES) if len(text) > _STRIDE else _CUES
+    for pattern in dict.fromkeys(pattern for cue, pattern in cues if cue in lowered):
+        parts = _around(pattern, text)
+        text, total = MARK.join(parts), total + len(parts) - 1
     return text, total
 
 

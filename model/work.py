@@ -5,10 +5,13 @@ The interceptor sets it for each call. Code that loops or waits calls `check` as
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from .errors import Fault, Reason
+
+T = TypeVar("T")
 
 
 class Work:
@@ -43,6 +46,14 @@ def current() -> Work:
 def check() -> None:
     """Raise if the caller has gone. A long call may also pause here, to let another's short call pass."""
     _current.work.check()
+
+
+def checked(items: Iterable[T]) -> Iterator[T]:
+    """The same items, with a `check` before each."""
+    check_now = _current.work.check
+    for item in items:
+        check_now()
+        yield item
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from sealmem.v1.types_pb2 import Draft
 
+from ...common.text import unicode_form
 from .lines import Row, Turn, at_line
 
 _FIELDS = frozenset(Draft.DESCRIPTOR.fields_by_name) - {"supersedes", "sources"}
@@ -38,7 +38,7 @@ def turns(file: Path, rows: Iterable[Row], notes: list[str]) -> Iterator[Turn]:
         fields = {name: value for name, value in values.items() if name in _FIELDS and value != ""}
         if isinstance(role := fields.get("role"), str):
             # The role is normalized because ranking looks for exactly "assistant".
-            fields["role"] = unicodedata.normalize("NFKC", role).strip(" .").lower()
+            fields["role"] = unicode_form("NFKC", role).strip(" .").lower()
         session = _name(file, line, values, "session") or _SUFFIXES.sub("", file.name) or "imported"
         fields["key"] = _name(file, line, values, "key") or _name(file, line, values, "id")
         if not fields["key"]:

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, get_args
 
+from ...common.text import unicode_form
 from .. import times
 from ..errors import Error, invalid
 from ..types import Level
@@ -92,7 +92,7 @@ class Loaded:
 
 def column(name: str) -> str:
     """Normalizes a field's name, so that `Created At`, `created-at` and `createdAt` are the same."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicode_form("NFKC", name))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
@@ -201,7 +201,7 @@ def _level(value: Any) -> str:
 
 
 def _word(value: Any) -> str:
-    return unicodedata.normalize("NFKC", _name(value)).strip().rstrip(".").lower()
+    return unicode_form("NFKC", _name(value)).strip().rstrip(".").lower()
 
 
 def _phrases(value: Any) -> list[str]:

@@ -6,7 +6,8 @@ from functools import reduce
 from itertools import pairwise
 from operator import iadd
 
-from .spelling import normalize, unicode_form
+from ...common.text import unicode_form
+from .spelling import normalize
 from .stems import LONGEST_TERM, stem
 from .words import ABBREVIATIONS, LINKING_WORDS, STOP_CHARACTERS, STOP_WORDS
 

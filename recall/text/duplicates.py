@@ -9,12 +9,16 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.memory import gist
+from ...common.batches import chunks
+from ...model import work
+from ...model.memory import gist_pieces
 from . import analysis
 from .words import NEGATIONS, NUMBER_WORDS
 
@@ -25,6 +29,7 @@ _MASK_WORDS = 4
 _UNSPACED = re.compile(f"([{analysis.UNSPACED}])")
 _MULTIPLIERS = np.random.RandomState(0).randint(0, 2**63, (_BANDS, _ROWS), np.uint64) * 2 + 1
 Hashes = NDArray[np.uint64]
+T = TypeVar("T")
 
 
 def repeats(shorter: str, longer: str) -> bool:
@@ -33,8 +38,14 @@ def repeats(shorter: str, longer: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    plain = gist(text)
-    return list(map(_singular, (plain if plain.isascii() else _UNSPACED.sub(r" \1 ", plain)).split()))
+    words: list[str] = []
+    for plain in gist_pieces(text):
+        words += map(_singular, (plain if plain.isascii() else _UNSPACED.sub(r" \1 ", plain)).split())
+    return words
+
+
+def _paced(items: Sequence[T]) -> Iterator[T]:
+    return chain.from_iterable(work.checked(chunks(items, 2000)))
 
 
 @lru_cache(50_000)
@@ -49,11 +60,11 @@ def _decides(word: str) -> bool:
 
 
 def _decisive(words: list[str]) -> list[str]:
-    return list(filter(_decides, words))
+    return list(filter(_decides, _paced(words)))
 
 
 def _within(few: Sequence[Hashable], many: Sequence[Hashable]) -> bool:
-    rest = iter(many)
+    rest = _paced(many)
     return 0 < SMALLEST_SHARE * len(many) <= len(few) and all(word in rest for word in few)
 
 
@@ -71,7 +82,7 @@ class Finder:
         """Only texts of the same kind are compared."""
         if words := _words(text):
             self._ids.append(id)
-            self._words.extend([crc32(word.encode()) for word in words])
+            self._words.extend([crc32(word.encode()) for word in _paced(words)])
             self._edges.append(len(self._words))
             self._kinds.append(crc32(repr((kind, _decisive(words))).encode()))
             self._sizes.append(len(text))
@@ -83,12 +94,12 @@ class Finder:
         # In the order of who stays: most words, then most characters, then first added.
         order = np.lexsort((-np.array(self._sizes), -np.diff(self._edges)))
         keepers: dict[int, int] = {}
-        for shorter, longer in self._pairs(order):
+        for shorter, longer in work.checked(self._pairs(order)):
             keeper = keepers.get(longer, longer)
             if shorter not in keepers and _within(self._of(shorter), self._of(keeper)):
                 keepers[shorter] = keeper
         members = defaultdict(list)
-        for member, keeper in sorted(keepers.items()):
+        for member, keeper in _paced(sorted(keepers.items())):
             members[keeper].append(self._ids[member])
         for keeper, rest in members.items():
             yield [self._ids[keeper], *rest]
@@ -103,13 +114,15 @@ class Finder:
         whole, found = np.add.reduceat(words, starts)[order], []
         for multipliers in _MULTIPLIERS:
             keys = np.array(self._kinds, np.uint64)
-            for multiplier in multipliers:
+            for multiplier in work.checked(multipliers):
                 keys = keys * multiplier + np.minimum.reduceat(words * multiplier, starts)
             found += _neighbours(keys[order], masks)
         # However crowded their buckets are, texts of the same words meet here.
         found += _neighbours(np.array(self._kinds, np.uint64)[order] << np.uint64(32) ^ whole, masks)
         pairs = np.unique(np.concatenate(found))
-        return zip(order[pairs // count].tolist(), order[pairs % count].tolist(), strict=True)
+        for start in range(0, len(pairs), 2000):
+            part = pairs[start : start + 2000]
+            yield from zip(order[part // count].tolist(), order[part % count].tolist(), strict=True)
 
 
 def _masks(words: Hashes, starts: NDArray[np.int64]) -> Hashes:

@@ -6,12 +6,15 @@ A turn is known by its key, and a fact or lesson by its gist. Both go when the o
 from collections.abc import Sequence
 
 from ...auth.caller import Caller
+from ...model import work
 from ...model.memory import FACT_LAYER, LESSON_LAYER, PROPOSAL_LAYER, Label, Memory, Owner, gist
 from . import columns
 from .changes import Changes
 from .rows import Rows
 
 COMPILED_LAYERS = frozenset({FACT_LAYER, PROPOSAL_LAYER, LESSON_LAYER})
+# Compile writes nothing this long, and the gist of a long text would be worked out while others wait.
+_LONGEST_COMPILED = 2000
 
 
 def place(changes: Changes, memory: Memory) -> None:
@@ -36,7 +39,11 @@ def forgotten_turns(rows: Rows, caller: Caller, label: Label, names: Sequence[st
     sql = "SELECT digest, sensitivity, layer, space FROM tombstones WHERE holder = ?"
     stones = rows.db.execute(sql, (rows.keyring.name_of(label.key_owner),))
     digests = {digest for digest, *category in stones if caller.admits(*category)}
-    return {name for name in names if digests and columns.lookup(key, label.actor, name) in digests}
+    return {
+        name
+        for name in work.checked(names if digests else ())
+        if columns.lookup(key, label.actor, name) in digests
+    }
 
 
 def forgotten(rows: Rows, caller: Caller, memory: Memory) -> bool:
@@ -55,7 +62,9 @@ def forgotten(rows: Rows, caller: Caller, memory: Memory) -> bool:
 
 def _row(rows: Rows, memory: Memory) -> tuple[bytes, bytes, int, str, str] | None:
     label = memory.label
-    marked = (label.turn and memory.key) or label.layer in COMPILED_LAYERS
+    marked = (label.turn and memory.key) or (
+        label.layer in COMPILED_LAYERS and len(memory.text) <= _LONGEST_COMPILED
+    )
     if not marked or (key := rows.key_of_owner(label.key_owner)) is None:
         return None
     if label.turn:

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sealmem.recall.text import analysis, dates, spelling, turns
+from sealmem.common.text import unicode_form
+from sealmem.recall.text import analysis, dates, turns
 
 from support import texts
 
@@ -81,7 +82,7 @@ def test_no_stack_of_marks_reaches_the_quadratic_normaliser(monkeypatch):
 
 @given(st.text(max_size=25))
 def test_ordinary_text_is_normalised_as_unicode_says(text):
-    assert spelling.unicode_form("NFKC", text) == unicodedata.normalize("NFKC", text)
+    assert unicode_form("NFKC", text) == unicodedata.normalize("NFKC", text)
 
 
 @pytest.mark.parametrize(
