@@ -1,31 +1,44 @@
 """Embeds memories in the background, so that no write waits for a model."""
 
 import logging
+import math
 import threading
+import time
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...auth.caller import server_caller
-from ...common.batches import chunks
+from ...model import work
 from ...model.errors import Fault
-from ...model.memory import Memory, Sensitivity
-from ...recall.index.partition import Vectors
-from ...recall.rank.meaning import EmbedderError, Meaning, Model, Rejected
-from ...recall.text import analysis
+from ...model.memory import Sensitivity
+from ...recall.rank.meaning import EmbedderError, Meaning, Model
 from ...storage.reader import Reader
 from ...storage.store import Store
+from .backlog import START, Backlog, pack
 
 log = logging.getLogger("sealmem.embedding")
 
-BATCH = 32
 # Other replicas write too, and a failed embedder must be tried again.
 _POLL_SECONDS = 1
-# A cursor is the revision and id of the last memory that was dealt with.
-_START = (0, "")
 
 
-def _pack(values: Vectors) -> bytes:
-    return values.astype("<i2").tobytes()
+class _UntilStopped(work.Work):
+    def __init__(self, tenant: str, stopping: threading.Event) -> None:
+        super().__init__(tenant)
+        self._stopping = stopping
+
+    def seconds_left(self) -> float:
+        return 0 if self._stopping.is_set() else math.inf
+
+
+@dataclass
+class _Tenant:
+    backlog: Backlog
+    # The revision at which it had nothing to embed.
+    idle_at: int | None = None
+    # When it last had its turn or, after a failure, when it may have the next.
+    due: float = 0
 
 
 class Embedding:
@@ -35,10 +48,9 @@ class Embedding:
         remote_limit = Sensitivity.PRIVATE if send_private else Sensitivity.PERSONAL
         self._highest = remote_limit if model.remote else Sensitivity.SECRET
         self._model_id: bytes | None = None
-        self._cursors: dict[str, tuple[int, str]] = {}
-        self._idle_at: dict[str, int] = {}
+        self._tenants: dict[str, _Tenant] = {}
         self._wake = threading.Event()
-        self._stopping = False
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="embedding", daemon=True)
         self._thread.start()
 
@@ -46,7 +58,7 @@ class Embedding:
         self._wake.set()
 
     def stop(self, seconds: float) -> None:
-        self._stopping = True
+        self._stopping.set()
         self.wake()
         self._thread.join(seconds)
 
@@ -58,7 +70,8 @@ class Embedding:
             return None
 
     def pending(self, reader: Reader) -> int:
-        after = self._cursors.get(reader.who.tenant, _START)
+        tenant = self._tenants.get(reader.who.tenant)
+        after = tenant.backlog.cursor if tenant else START
         return reader.count_without_vectors(self._model_id or b"", after, self._highest)
 
     def _identify(self, urgent: bool) -> bytes:
@@ -70,61 +83,59 @@ class Embedding:
                     np.frombuffer(known, "<i2").reshape(len(probes), -1).astype(np.float32)
                 )
 
-            self._model_id = self._store.embedder_id(_pack(probes), matches)
+            self._model_id = self._store.embedder_id(pack(probes), matches)
         return self._model_id
 
     def _run(self) -> None:
-        while not self._stopping:
+        while not self._stopping.is_set():
             self._wake.clear()
-            if not self._round():
+            try:
+                with work.doing(_UntilStopped("", self._stopping)):
+                    worked = self._round()
+            except Exception as error:
+                self._report(error)
+                worked = False
+            if not worked:
                 self._wake.wait(_POLL_SECONDS)
 
     def _round(self) -> bool:
-        """One batch for each tenant with work, so that a large import delays no other tenant's notes."""
-        worked = False
-        try:
-            model = self._identify(urgent=False)
-            with self._store.job("embedding") as mine:
-                for tenant, revision in self._store.revisions().items() if mine else ():
-                    if self._idle_at.get(tenant) != revision and not self._stopping:
-                        worked |= self._step(tenant, revision, model)
-        except EmbedderError:
-            return False
-        except Exception as error:
-            log.error("embedding failed: %s", error if isinstance(error, Fault) else type(error).__name__)
-            return False
+        """One request for each tenant with work, so that a large import delays no other tenant's notes."""
+        worked, model_id = False, self._identify(urgent=False)
+        with self._store.job("embedding") as mine:
+            revisions = self._store.revisions() if mine else {}
+            waiting = [name for name in revisions if self._tenant(name).idle_at != revisions[name]]
+            for name in sorted(waiting, key=lambda name: self._tenants[name].due):
+                if self._tenants[name].due <= time.monotonic() and not self.model.resting:
+                    work.check()
+                    with work.doing(_UntilStopped(name, self._stopping)):
+                        worked |= self._turn(name, revisions[name], model_id)
         return worked
 
-    def _step(self, tenant: str, revision: int, model: bytes) -> bool:
-        caller, after = server_caller(tenant, self._highest), self._cursors.get(tenant, _START)
-        try:
-            reader = self._store.reader(caller)
-        except Fault:
-            # Its damaged key is already reported, and must not hold up the other tenants.
-            return False
-        memories, cursor = reader.without_vectors(model, after, BATCH)
-        if cursor == after:
-            self._idle_at[tenant], self._cursors[tenant] = revision, max(after, (revision + 1, ""))
-            return False
-        made = self._embed(memories)
-        with self._store.writer(caller) as writer:
-            for memory, values in made:
-                writer.add_vectors(memory, model, len(values), _pack(values))
-        self._cursors[tenant] = cursor
-        return True
+    def _tenant(self, name: str) -> _Tenant:
+        if name not in self._tenants:
+            self._tenants[name] = _Tenant(
+                Backlog(self._store, server_caller(name, self._highest), self.model)
+            )
+        return self._tenants[name]
 
-    def _embed(self, memories: list[Memory]) -> list[tuple[Memory, Vectors]]:
-        if not memories:
-            return []
-        passages = [analysis.passages(memory.text) for memory in memories]
-        texts = [passage.strip() or "." for some in passages for passage in some]
+    def _turn(self, name: str, revision: int, model_id: bytes) -> bool:
+        """One tenant's trouble must not hold up the others."""
+        tenant = self._tenants[name]
         try:
-            values = np.vstack([self.model.embed(batch) for batch in chunks(texts, BATCH)])
-        except Rejected:
-            if len(memories) > 1:
-                return [made for memory in memories for made in self._embed([memory])]
-            log.warning("the embedder refused memory %s, so only its words find it", memories[0].id)
-            return []
-        return list(
-            zip(memories, np.split(values, np.cumsum([len(some) for some in passages])[:-1]), strict=True)
-        )
+            reader = self._store.reader(server_caller(name, self._highest))
+        except Fault:
+            # Its damaged key is already reported.
+            return False
+        try:
+            worked = tenant.backlog.step(reader, model_id, revision)
+        except Exception as error:
+            self._report(error)
+            tenant.due = time.monotonic() + _POLL_SECONDS
+            return False
+        tenant.idle_at, tenant.due = None if worked else revision, time.monotonic()
+        return worked
+
+    def _report(self, error: Exception) -> None:
+        """The model logs its own failures."""
+        if not isinstance(error, EmbedderError) and not self._stopping.is_set():
+            log.error("embedding failed: %s", error if isinstance(error, Fault) else type(error).__name__)

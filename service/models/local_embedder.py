@@ -1,17 +1,22 @@
 """Embeddings from an ONNX sentence model, run in this process. Needs the `semantic` extra."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ...model import work
 from ...model.errors import Fault, Reason
+from ...model.turns import Turns
 from ...recall.index.partition import Vectors
-from ...recall.rank.meaning import EmbedderError
+from ...recall.rank.meaning import URGENT_SECONDS, Busy, EmbedderError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _LONGEST_TOKENS = 256
+# Each run spreads over the cores, so more of them at once would only slow one another.
+_SLOTS = 2
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 
 
@@ -31,6 +36,7 @@ class LocalEmbedder:
 
     def __init__(self, model: str) -> None:
         self.name = model
+        self._turns = Turns("the embedder", _SLOTS)
         try:
             os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
             import onnxruntime
@@ -56,11 +62,20 @@ class LocalEmbedder:
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str], urgent: bool) -> Vectors:
-        # One at a time: on a CPU, padding costs more than a batch saves.
+        # One at a time: on a CPU, padding costs more than a batch saves, and others get their turn between.
+        rows = []
         try:
-            return np.array([self._one(text) for text in texts], np.float32)
+            for text in texts:
+                work.check()
+                with self._turns.take(URGENT_SECONDS if urgent else math.inf):
+                    rows.append(self._one(text))
+        except Fault as fault:
+            if fault.reason is Reason.TOO_BUSY:
+                raise Busy("too many other texts are waiting for it") from None
+            raise
         except Exception as error:
             raise EmbedderError(f"the model failed ({type(error).__name__})") from None
+        return np.array(rows, np.float32)
 
     def _one(self, text: str) -> Vectors:
         ids = np.array(

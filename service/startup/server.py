@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import grpc
+import msgspec
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
@@ -19,6 +20,7 @@ from ..call import Services
 from ..jobs.clock import Jobs
 from ..jobs.embedding import Embedding
 from ..models.chat import Chat
+from ..models.endpoint import Fields
 from ..models.local_embedder import DEFAULT_MODEL, LocalEmbedder
 from ..models.remote_embedder import RemoteEmbedder
 from ..pipeline.auditor import Auditor
@@ -98,21 +100,33 @@ def _is_url(text: str) -> bool:
     return text.startswith(("http://", "https://"))
 
 
+def _fields(text: str, flag: str) -> Fields:
+    hint = """give one such as '{"temperature": null, "seed": 1}'"""
+    try:
+        fields = msgspec.json.decode(text or "{}", type=dict[str, object])
+    except ValueError:
+        raise Fault(Reason.CANNOT_START, f"{flag} is not a JSON object", hint) from None
+    if fields.keys() & {"messages", "input"} or fields.get("stream"):
+        what = f"{flag} may not set messages or input, or turn stream on"
+        raise Fault(Reason.CANNOT_START, what, "leave that field out")
+    return fields
+
+
 def _model(settings: Settings) -> Model | None:
     if settings.embedder == "none":
         return None
     if settings.embedder == "local":
-        return Model(LocalEmbedder(settings.embedder_model or DEFAULT_MODEL))
+        return Model(LocalEmbedder(settings.embedder_model or DEFAULT_MODEL), settings.embedder_batch)
     if not _is_url(settings.embedder):
         raise Fault(
             Reason.CANNOT_START,
             "--embedder is not none, local or a URL",
             "name a model with --embedder-model",
         )
+    name = settings.embedder_model or "text-embedding-3-small"
+    fields = _fields(settings.embedder_fields, "--embedder-fields")
     return Model(
-        RemoteEmbedder(
-            settings.embedder, settings.embedder_model or "text-embedding-3-small", settings.embedder_key
-        )
+        RemoteEmbedder(settings.embedder, name, settings.embedder_key, fields), settings.embedder_batch
     )
 
 
@@ -123,4 +137,5 @@ def _chat(settings: Settings) -> Chat | None:
         raise Fault(
             Reason.CANNOT_START, "a chat model needs a URL and a name", "give --chat-url and --chat-model"
         )
-    return Chat(settings.chat_url, settings.chat_model, settings.chat_key)
+    fields = _fields(settings.chat_fields, "--chat-fields")
+    return Chat(settings.chat_url, settings.chat_model, settings.chat_key, fields)

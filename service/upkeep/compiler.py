@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ...model import limits
+from ...model import limits, work
+from ...model.errors import Fault, Reason
 from ...model.memory import (
     SUMMARY_LAYER,
     Compiled,
@@ -17,8 +18,9 @@ from ...model.memory import (
 from ...model.plan import Advance, Edit, Step
 from ...model.redaction import redact
 from ...recall.text import summary
+from ..call import Call
 from ..models.chat import Chat
-from ..models.endpoint import EndpointError
+from ..models.errors import EndpointError, TooLong
 from ..rpc import preferences
 from . import profile, reading, threads
 from .facts import Facts, compiled_memory
@@ -33,6 +35,17 @@ _THREAD_TURNS = 1000
 _WINDOW_TURNS, _WINDOW_CHARACTERS = 24, 12_000
 _BAD_THREADS = 3
 _SUMMARY_SOURCES = 32
+
+
+class _Asking(work.Work):
+    """Waiting for the model, in the tenant's turn. A scheduled compile stops waiting when the server stops."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call.who.tenant)
+        self._call = call
+
+    def seconds_left(self) -> float:
+        return self._call.seconds_left()
 
 
 class Compiler:
@@ -118,11 +131,16 @@ class Compiler:
             known, began = facts.known(window), time.monotonic()
             seconds = min(self._scope.call.services.settings.chat_seconds, self._seconds_left())
             try:
-                read = reading.read(chat, text, known, window, self._zone, seconds)
+                with work.doing(_Asking(self._scope.call)):
+                    read = reading.read(chat, text, known, window, self._zone, seconds)
+            except Fault as fault:
+                if fault.reason is not Reason.CANCELLED:
+                    raise
+                break
             except EndpointError as error:
                 # Another thread may fare better with a model that answers, but not with one that is down.
-                answered = isinstance(error, reading.BadReply) or error.status in (400, 413)
-                if answered and most == _WINDOW_TURNS and len(window) > 1:
+                answered = isinstance(error, reading.BadReply | TooLong) or error.status == 400
+                if len(window) > 1 and (isinstance(error, TooLong) or (answered and most == _WINDOW_TURNS)):
                     most = len(window) // 2
                     continue
                 self._failures += 1 if answered else _BAD_THREADS

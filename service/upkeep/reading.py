@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...model.memory import Memory, local_day
-from ..models.chat import Chat
-from ..models.endpoint import EndpointError
+from ..models.chat import STILL_THINKING, Chat
+from ..models.errors import EndpointError
 
 FACT_CHARACTERS = 500
 _TURN_CHARACTERS = 4000
@@ -75,11 +75,12 @@ def read(
         "known_facts": [entry(*numbered) for numbered in enumerate(known, 1)],
         "turns": [entry(*numbered) for numbered in enumerate(turns, 1)],
     }
-    text, whole = chat.complete_json(_INSTRUCTIONS, json.dumps(given, ensure_ascii=False), _TOKENS, seconds)
+    text, whole, _ = chat.complete_json(
+        _INSTRUCTIONS, json.dumps(given, ensure_ascii=False), _TOKENS, seconds
+    )
     if not whole:
-        raise BadReply("its reply was cut short")
-    # Some models think aloud first, or put a fence around the object.
-    text = text.rpartition("</think>")[2] if text.startswith("<think>") else text
+        raise BadReply("its reply was cut short" if text else STILL_THINKING)
+    # Some models put a fence around the object.
     try:
         reading = msgspec.json.decode(
             text[text.index("{") : text.rindex("}") + 1], type=Reading, strict=False
