@@ -15,7 +15,8 @@ JUDGE_SECONDS = 5
 STILL_THINKING = (
     "it ran out of tokens before its answer, as a thinking model does; turn thinking off with --chat-fields: "
     '{"thinking": {"type": "disabled"}} for DeepSeek, {"reasoning_effort": "none"} for OpenAI and Ollama, '
-    '{"enable_thinking": false} for DashScope, {"chat_template_kwargs": {"enable_thinking": false}} for llama.cpp'
+    '{"enable_thinking": false} for DashScope, '
+    '{"chat_template_kwargs": {"enable_thinking": false}} for llama.cpp'
 )
 _JUDGED_CHARACTERS = 4000
 _WORD_TOKENS = 8

@@ -22,7 +22,7 @@ _CAUSES = {
     r"^401|invalid_api_key": "the key is wrong or missing",
     r"^402|insufficient_quota|arrearage": "the account has no credit",
     r"^404|model.not.(exist|found)|supported api model names": "the model's name or the URL is wrong",
-    r"^413|too large to process|context.(length|size)": _TOO_LONG,
+    r"^413|too large to process|range of input length|context.(length|size)": _TOO_LONG,
     r"unsupported_(parameter|value)": "change or remove that field with --chat-fields or --embedder-fields",
 }
 

@@ -38,7 +38,7 @@ _SUMMARY_SOURCES = 32
 
 
 class _Asking(work.Work):
-    """Waiting for the model, in the tenant's turn. A scheduled compile stops waiting when the server stops."""
+    """Gives a scheduled compile its tenant's turn at the model, and ends its wait when the server stops."""
 
     def __init__(self, call: Call) -> None:
         super().__init__(call.who.tenant)

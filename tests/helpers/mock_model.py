@@ -1,6 +1,7 @@
-"""An OpenAI-compatible server on loopback, standing in for a remote model."""
+"""An OpenAI-compatible server on loopback, standing in for a remote model. See also `providers`."""
 
 import json
+import select
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,8 +18,9 @@ class MockModel:
         self.size = 256
         self.seed = 0
         self.answer = "YES"
-        # Called with each request. It may block, or return (status, body) to be sent instead.
+        # Called with each request. It may block, or return (status, body[, headers]) to be sent instead.
         self.interfere = lambda body: None
+        self._connections = set()
         mock = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -27,8 +29,15 @@ class MockModel:
                 mock.requests.append(
                     {**body, "path": self.path, "authorization": self.headers["authorization"]}
                 )
-                status, data = mock.interfere(body) or (200, json.dumps(mock.reply(body)).encode())
+                mock._connections.add(self.connection)
+                try:
+                    reply = mock.interfere(body) or (200, json.dumps(mock.reply(body)).encode())
+                finally:
+                    mock._connections.remove(self.connection)
+                status, data, *headers = reply
                 self.send_response(status)
+                for header in headers[0].items() if headers else ():
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(data)
 
@@ -53,6 +62,11 @@ class MockModel:
         words = [SYNONYMS.get(word, word) for word in text.lower().split()]
         generators = [np.random.default_rng([self.seed, zlib.crc32(word.encode())]) for word in words]
         return sum(generator.normal(size=self.size) for generator in generators).tolist()
+
+    def connected(self):
+        """How many clients still wait for an answer. A socket that was hung up on is readable."""
+        waiting = list(self._connections)
+        return len(waiting) - len(select.select(waiting, [], [], 0)[0])
 
     def embedded(self):
         return [text for request in self.requests for text in request.get("input", [])]

@@ -73,9 +73,13 @@ def llama_cpp(model, context=4096):
     def answer(body):
         if "input" in body:
             too_large = "input is too large to process. increase the physical batch size"
-            return error(500, too_large, "server_error", 500) if max(map(tokens, body["input"])) > 512 else None
+            return (
+                error(500, too_large, "server_error", 500) if max(map(tokens, body["input"])) > 512 else None
+            )
         if prompt_tokens(body) > context:
-            return error(400, "the request exceeds the available context size", "exceed_context_size_error", 400)
+            return error(
+                400, "the request exceeds the available context size", "exceed_context_size_error", 400
+            )
         if body.get("chat_template_kwargs") == {"enable_thinking": False}:
             return completion(f"</think>\n\n{model.answer}")
         if body["max_tokens"] < 200:

@@ -1,8 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from sealmem.model import work
 from sealmem.model.errors import Fault
 from sealmem.service.models import local_embedder
 
@@ -156,6 +158,25 @@ def test_the_real_model_finds_a_preference_by_its_meaning(server, minilm, by):
     assert texts(flushed(me), question)[0] == notes[0]
     assert [hit.text for hit in me.route(question).hits] == notes[:1]
     assert me.route("What is the capital of Mongolia?").hits == []
+
+
+@pytest.mark.model
+def test_tenants_take_turns_at_the_local_model(minilm, monkeypatch):
+    monkeypatch.setattr(local_embedder, "_SLOTS", 1)
+    embedder, order, release = local_embedder.LocalEmbedder(str(minilm)), [], threading.Event()
+    real = embedder._one
+    embedder._one = lambda text: order.append(text) or (release.wait(30) and real(text))
+
+    def embed(tenant):
+        with work.doing(work.Work(tenant)):
+            embedder.embed([tenant] * 3, urgent=False)
+
+    with ThreadPoolExecutor(5) as pool:
+        for tenant in ["loud"] * 4 + ["quiet"]:
+            pool.submit(embed, tenant)
+        eventually(lambda: sum(map(len, embedder._turns._waiting.values())) == 4)
+        release.set()
+    assert (len(order), "quiet" in order[:3]) == (15, True)
 
 
 def test_a_folder_without_a_model_stops_the_start(server, tmp_path):

@@ -29,7 +29,11 @@ def documented(provider, url):
     section = (ROOT / "docs/models.md").read_text().partition(f"### {provider}\n")[2]
     words = shlex.split(re.search(r"(?s)sealmem serve (.*?)```", section)[1].replace("\\\n", ""))
     return {
-        flag[2:].replace("-", "_"): url if value.startswith("http") else int(value) if value.isdigit() else value
+        flag[2:].replace("-", "_"): url
+        if value.startswith("http")
+        else int(value)
+        if value.isdigit()
+        else value
         for flag, value in zip(words[::2], words[1::2], strict=True)
     }
 
@@ -101,7 +105,9 @@ def test_a_prompt_that_did_not_fit_does_not_pass_as_read(serve, model, profile, 
     model.interfere = profile(model, **options)
     model.requests.clear()
     assert compiled(me).pending_turns == 0
-    fitting = [one for one, r in zip(asked(model), model.requests, strict=True) if providers.prompt_tokens(r) <= 4096]
+    fitting = [
+        one for one, r in zip(asked(model), model.requests, strict=True) if providers.prompt_tokens(r) <= 4096
+    ]
     assert {turn["text"] for given in fitting for turn in given["turns"]} == set(said)
 
 
@@ -115,12 +121,18 @@ def test_a_prompt_that_happens_to_have_a_round_length_is_accepted(model):
     ("reply", "told"),
     [
         (error(401, "sk-osprey?", code="invalid_api_key"), "401 (invalid_api_key): the key is wrong"),
-        (error(402, "Insufficient Balance", "unknown_error"), "402 (unknown_error): the account has no credit"),
+        (
+            error(402, "Insufficient Balance", "unknown_error"),
+            "402 (unknown_error): the account has no credit",
+        ),
         (error(429, "", code="insufficient_quota"), "429 (insufficient_quota): the account has no credit"),
         (error(429, "", code="rate_limit_exceeded"), "429 (rate_limit_exceeded)"),
         (error(404, "", code="model_not_found"), "404 (model_not_found): the model's name"),
         (providers.deepseek(None)({"model": "old"}), "400 (invalid_request_error): the model's name"),
-        (providers.openai(None)({"max_tokens": 8}), "max_tokens): change or remove that field with --chat-fields"),
+        (
+            providers.openai(None)({"max_tokens": 8}),
+            "max_tokens): change or remove that field with --chat-fields",
+        ),
         ((400, b'{"code": "Arrearage"}'), "400 (Arrearage): the account has no credit"),
         (error(400, "zebraquartz", "bad_ZebraQuartz", "key.osprey", "my zebraquartz"), "400"),
         ((500, b'{"error": "zebraquartz"}'), "500"),
@@ -136,7 +148,9 @@ def test_a_refusal_keeps_its_code_and_none_of_the_text(model, reply, told):
 
 
 def test_retry_after_is_a_number_or_a_date():
-    assert [retry_seconds(text) for text in ("7", "2.5", "0", "9" * 400, "", "soon", "-1", "nan", "1.2.3")] == [
+    assert [
+        retry_seconds(text) for text in ("7", "2.5", "0", "9" * 400, "", "soon", "-1", "nan", "1.2.3")
+    ] == [
         *(7, 2.5, 1, 900),
         *[0] * 5,
     ]

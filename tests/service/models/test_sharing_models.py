@@ -25,8 +25,8 @@ def hold(model, when):
     held, release = [], threading.Event()
 
     def interfere(body):
-        if when(json_text := str(body)):
-            held.append(json_text)
+        if when(str(body)):
+            held.append(body)
             release.wait(30)
 
     model.interfere = interfere
@@ -78,14 +78,13 @@ def test_a_large_memory_goes_in_slices_between_other_tenants_notes(serve, model)
     eventually(lambda: held)
     quiet.write("red car")
     release.set()
-    assert (len(flushed(loud).read("physician").hits), texts(flushed(quiet), "automobile")) == (1, ["red car"])
-    batches = [request["input"] for request in model.requests if re_sent(request)]
+    assert (len(flushed(loud).read("physician").hits), texts(flushed(quiet), "automobile")) == (
+        1,
+        ["red car"],
+    )
+    batches = [request["input"] for request in model.requests if request["input"][0][:3] in ("fil", "red")]
     assert batches.index(["red car"]) == 1
     assert sum(map(len, batches)) == 41
-
-
-def re_sent(request):
-    return "filler" in request["input"][0] or request["input"] == ["red car"]
 
 
 @pytest.mark.parametrize("change", ["forget", "hide"])

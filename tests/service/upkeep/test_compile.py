@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from providers import completion
 from replies import asked, compiled, layer, profile, says, talk
 from support import eventually, reason, texts
 
@@ -74,10 +75,6 @@ def test_a_plan_is_for_one_caller_one_request_and_one_hour(admin, alice, bob, cl
     assert reason(compiled, alice.derive(clearance="internal")) == "CLEARANCE_TOO_LOW"
     clock(datetime.now(UTC) + timedelta(minutes=61))
     assert reason(compiled, alice, plan=plan) == "PLAN_OUTDATED"
-
-
-def completion(content, finish="stop"):
-    return 200, json.dumps({"choices": [{"message": {"content": content}, "finish_reason": finish}]}).encode()
 
 
 def one_fact(**fields):
