@@ -4,12 +4,14 @@ import re
 from collections.abc import Sized
 
 from .errors import Fault, Reason, invalid, quote
-from .memory import Memory
+from .memory import MOOD_LAYER, Memory
 
 KIB = 1024
 MIB = 1024 * KIB
 
 TEXT_BYTES = MIB
+# Writing a mood opens all of its kind, to find the oldest.
+MOOD_BYTES = 64 * KIB
 KEY_BYTES = KIB
 NAME_BYTES = 256
 REQUEST_ID_BYTES = 128
@@ -17,6 +19,8 @@ QUERY_BYTES = 64 * KIB
 REQUEST_BYTES = 16 * MIB
 # Leaves room under the 4 MiB that gRPC clients accept by default.
 REPLY_BYTES = 3 * MIB + 512 * KIB
+# The stored memories that one Write or Forget works on, and that one reply is chosen from.
+OPENED_BYTES = 32 * MIB
 BATCH = 1_000
 TAGS = 64
 LIST_ITEMS = 256
@@ -73,7 +77,7 @@ def check_layer(value: str) -> None:
 
 
 def check_memory(memory: Memory) -> None:
-    check_text("text", memory.text, TEXT_BYTES)
+    check_text("text", memory.text, MOOD_BYTES if memory.layer == MOOD_LAYER else TEXT_BYTES)
     check_size("key", memory.key, KEY_BYTES)
     check_layer(memory.layer)
     check_name("space", memory.space)

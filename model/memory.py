@@ -223,6 +223,11 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return self.importance >= PROTECTED_IMPORTANCE or self.layer in CURATED_LAYERS
 
     @property
+    def written_at(self) -> int:
+        """When this version was stored."""
+        return self.updated_at or self.created_at
+
+    @property
     def starts_at(self) -> int:
         """When it began to hold, and so when it ends what it supersedes."""
         return min(self.occurred_at, self.created_at) if self.valid_from is None else self.valid_from

@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import fields as struct_fields
 from msgspec.structs import replace
 
-from . import limits
+from . import limits, work
 from .errors import Fault, Reason, invalid, quote
 from .memory import NO_SESSION, TURN_LAYER, Label, Memory, State, now
 from .principal import Principal
-from .redaction import redact_turn
+from .redaction import redact, redact_turn
 
 _DEFAULTS = {field.name: field.default for field in struct_fields(Memory)} | {"text": ""}
 
@@ -27,6 +27,8 @@ class Draft(NamedTuple):
     unowned: bool
     version: int
     dedupe: bool
+    # How many credentials were taken out of its text.
+    redacted: int = 0
 
 
 class Update(NamedTuple):
@@ -63,8 +65,9 @@ class Backfilled(Struct):
 
 
 def new_id() -> str:
-    # Led by the time, so that new rows land together in the primary key's index.
-    return f"m_{now() // 1000:012x}{os.urandom(10).hex()}"
+    # Led by the time, so that ids sort by age, and new rows land together in the primary key's index.
+    milliseconds, microseconds = divmod(now(), 1000)
+    return f"m_{milliseconds:012x}{microseconds:03x}{os.urandom(9).hex()[:17]}"
 
 
 def new_memory(who: Principal, fields: dict[str, Any], at: int) -> Memory:
@@ -75,8 +78,16 @@ def new_memory(who: Principal, fields: dict[str, Any], at: int) -> Memory:
     return memory
 
 
-def created(who: Principal, draft: Draft, replaced: Memory | None) -> tuple[Memory, int]:
-    """The memory, and how many credentials were taken out of it."""
+def without_credentials(draft: Draft) -> Draft:
+    """For every draft, before the writer is opened: a long text takes a while."""
+    if draft.fields.get("layer") != TURN_LAYER:
+        return draft
+    limits.check_size("text", text := draft.fields.get("text", ""), limits.TEXT_BYTES)
+    text, count = redact(text)
+    return draft._replace(fields=draft.fields | {"text": text}, redacted=count)
+
+
+def created(who: Principal, draft: Draft, replaced: Memory | None) -> Memory:
     fields = dict(draft.fields)
     if replaced:
         if replaced.layer == TURN_LAYER or not (replaced.label.shared or replaced.actor == who.actor):
@@ -89,7 +100,7 @@ def created(who: Principal, draft: Draft, replaced: Memory | None) -> tuple[Memo
                     f"a successor keeps the {name} of the memory it supersedes", f"leave {name} out"
                 )
     new = new_memory(who, fields, now())
-    return redact_turn(replace(new, session=NO_SESSION) if draft.unowned else new)
+    return replace(new, session=NO_SESSION) if draft.unowned else new
 
 
 def overwritten(old: Memory, new: Memory, draft: Draft) -> tuple[Memory, bool]:
@@ -122,14 +133,19 @@ def updated(who: Principal, old: Memory, update: Update) -> tuple[Memory, int]:
             raise Fault(Reason.SESSION_REQUIRED, what, f"open the session {quote(old.session)}")
         new = replace(new, session=who.session)
     limits.check_memory(new)
-    return redact_turn(new)
+    return redact_turn(new) if (new.text, new.layer) != (old.text, old.layer) else (new, 0)
 
 
-def duplicate(new: Memory, same_text: Iterable[Memory]) -> Memory | None:
+def duplicate(new: Memory, candidates: Iterable[Memory]) -> Memory | None:
     """One that no longer holds, or has another key or link, would not do what the write asks."""
-    for old in same_text:
+    for old in candidates:
         holds = old.label == new.label and old.state(new.created_at) not in (State.EXPIRED, State.SUPERSEDED)
-        if holds and new.key in ("", old.key) and new.supersedes in ("", old.supersedes):
+        if (
+            holds
+            and old.text == new.text
+            and new.key in ("", old.key)
+            and new.supersedes in ("", old.supersedes)
+        ):
             return old
     return None
 
@@ -162,7 +178,7 @@ def check_key_free(new: Memory, other: Memory | None) -> None:
 
 def keys_by_label(turns: Iterable[Memory]) -> dict[Label, list[str]]:
     keys = defaultdict[Label, list[str]](list)
-    for turn in turns:
+    for turn in work.checked(turns):
         keys[turn.label].append(turn.key)
     return keys
 
@@ -171,17 +187,18 @@ def sort_turns(
     turns: Sequence[Memory], stored: Iterable[Memory], forgotten: set[str], compare: bool
 ) -> Backfilled:
     """Without `compare`, a turn whose key is known counts as unchanged whatever its text."""
-    texts, result = {_import_name(old): old.text for old in stored}, Backfilled()
-    for turn, redacted in map(redact_turn, turns):
+    # Hashes, since the stored turns may be far larger than those that were sent.
+    texts, result = {_import_name(old): hash(old.text) for old in stored}, Backfilled()
+    for turn, redacted in map(redact_turn, work.checked(turns)):
         if (name := _import_name(turn)) in texts:
-            if compare and texts[name] != turn.text:
+            if compare and texts[name] != hash(turn.text):
                 result.conflicts.append(turn.key)
             else:
                 result.unchanged += 1
         elif turn.layer == TURN_LAYER and turn.key in forgotten:
             result.forgotten += 1
         else:
-            texts[name] = turn.text
+            texts[name] = hash(turn.text)
             result.new.append(turn)
             result.redacted += redacted
     return result

@@ -1,6 +1,6 @@
 """The search that Read and Route share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import tzinfo
 from typing import NamedTuple
@@ -66,9 +66,19 @@ def run(
         yield Searched(results, semantic, selections)
 
 
-def fetch(reader: Reader, ids: list[str]) -> dict[str, Memory]:
+def fetch(reader: Reader, ids: list[str], most: int = limits.OPENED_BYTES) -> dict[str, Memory]:
     """The index gives only ids. What the caller gets is read again, and checked again, here."""
-    return {memory.id: memory for memory in reader.for_reply(list(reader.get_many(ids).values()))}
+    return {memory.id: memory for memory in reader.for_reply(first_of(reader.each(ids), most))}
+
+
+def first_of(memories: Iterable[Memory], characters: int) -> list[Memory]:
+    """As far as the one whose text passes this many characters in all. No later one is opened."""
+    taken = []
+    for memory in memories:
+        taken.append(memory)
+        if (characters := characters - len(memory.text)) < 0:
+            break
+    return taken
 
 
 class Room:

@@ -1,20 +1,24 @@
 """The reader: the only way to read a memory. It is opened for one caller."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from itertools import chain
+from typing import Self
 
 from msgspec.structs import replace
 
 from ..auth import decisions
 from ..auth.caller import Caller
-from ..model import plan, writing
+from ..model import plan, work, writing
 from ..model.errors import damaged, not_found
 from ..model.memory import Label, Memory, Owner, Progress, Sensitivity
 from ..model.plan import Edit, Step
 from ..model.run import Run
 from .engine.database import Row
 from .engine.tables import MEMORY_COLUMNS, sealed_by
-from .memories import columns, removal, tombstones, vectors
+from .memories import columns, finding, removal, tombstones, vectors
 from .memories.rows import EVERYONE, Rows
 from .tenancy import sessions
 from .upkeep import previews, progress, undo
@@ -36,6 +40,12 @@ class Reader:
         # The names of the audiences that the caller belongs to, widest first.
         self.audiences = [EVERYONE] if caller.all_owners else [rows.keyring.name_of(one) for one in owners]
 
+    def narrowest(self) -> Self:
+        """The same, but of its narrowest audience alone, which has all of its private and secret memories."""
+        narrowed = copy(self)
+        narrowed.audiences = self.audiences[-1:]
+        return narrowed
+
     def _readable(self, row: Row) -> bool:
         """Storage's own owner check, and then the rule. Opening the row proves the columns that they use."""
         if (label := columns.claimed_label(row)) is None:
@@ -46,40 +56,72 @@ class Reader:
     def _owned(self, tenant: str, audience: bytes) -> bool:
         return tenant == self.who.tenant and (self.caller.all_owners or audience in self.audiences)
 
-    def _open(self, found: Iterable[Row], strict: bool = True) -> list[Memory]:
-        memories = []
-        for row in filter(self._readable, found):
-            if memory := self._rows.unseal(row):
-                memories.append(memory)
-            elif strict:
-                raise damaged(f"the memory {row[columns.ID]}")
-        return memories
+    def _open(self, found: Iterable[Row], strict: bool = True, table: str = "memories") -> Iterator[Memory]:
+        """One at a time, as they are asked for, since each may be large."""
+        for brief in filter(self._readable, work.checked(found)):
+            for row in finding.whole(self._rows, brief, table):
+                if row is not brief and not self._readable(row):
+                    continue
+                if memory := self._unseal(row):
+                    yield memory
+                elif strict:
+                    raise damaged(f"the memory {row[columns.ID]}")
+
+    def _unseal(self, row: Row) -> Memory | None:
+        return self._rows.unseal(row)
 
     def get(self, id: str) -> Memory:
-        if not (found := self._open(self._rows.by_ids([id]))):
-            raise not_found(id)
-        return found[0]
+        for memory in self._open(finding.by_ids(self._rows, [id])):
+            return memory
+        raise not_found(id)
+
+    def each(self, ids: Iterable[str]) -> Iterator[Memory]:
+        """Those of `ids` that are readable and sound, in that order, each opened when its turn comes."""
+        return self._open(finding.by_ids(self._rows, ids), strict=False)
 
     def get_many(self, ids: Iterable[str]) -> dict[str, Memory]:
-        """Those of `ids` that are readable and sound."""
-        return {memory.id: memory for memory in self._open(self._rows.by_ids(ids), strict=False)}
+        return {memory.id: memory for memory in self.each(ids)}
 
-    def history(self, memory: Memory) -> list[Memory]:
-        """The earlier versions that the caller may read, newest first."""
-        return self._open(self._rows.where("versions", "id = ? ORDER BY version DESC", (memory.id,)))
+    def _linkable(self, ids: Iterable[str]) -> set[str]:
+        """Those that the clear columns show to be readable. A link gives only an id, so none is opened."""
+        found = finding.by_ids(self._rows, ids, sealed=False)
+        return {row[columns.ID] for row in found if self._readable(row)}
+
+    def history(self, memory: Memory, below: int) -> Iterator[Memory]:
+        """Its versions under this number that the caller may read, newest first."""
+        if memory.version < below:
+            yield memory
+        earlier = finding.versions(self._rows, memory.id, min(below, memory.version))
+        yield from self._open(earlier, table="versions")
+
+    def first_version_after(self, memory: Memory, at: int) -> int:
+        """The number under which the versions were written by this time. It opens only a few."""
+
+        def is_later(number: int) -> bool:
+            version = next(self.history(memory, number + 1), None)
+            return version is not None and version.written_at > at
+
+        if memory.written_at <= at:
+            return memory.version + 1
+        return bisect_left(range(memory.version), True, key=is_later)
 
     def by_key(self, label: Label, key: str) -> Memory | None:
-        return next((m for m in self._matching(label, "lookup", [key]) if m.label.same_scope(label)), None)
+        return next(self._with_keys(label, [key], label.same_scope), None)
 
-    def _matching(self, label: Label, column: str, values: Sequence[str]) -> list[Memory]:
-        return self._open(self._rows.by_digests(label.key_owner, label.actor, column, values))
+    def _with_keys(
+        self, label: Label, keys: Sequence[str], keep: Callable[[Label], bool]
+    ) -> Iterator[Memory]:
+        found = finding.by_keys(self._rows, label, keys)
+        return self._open(row for row in found if not (its := columns.claimed_label(row)) or keep(its))
 
     def for_reply(self, memories: Sequence[Memory]) -> list[Memory]:
         """Without links to hidden memories, or the names of other people's sessions."""
-        linked = {id for m in memories for id in (*m.sources, m.supersedes, m.superseded_by) if id}
-        readable = self.get_many(linked)
+        linked = {
+            id for m in work.checked(memories) for id in (*m.sources, m.supersedes, m.superseded_by) if id
+        }
+        readable = self._linkable(linked)
         shown = []
-        for memory in memories:
+        for memory in work.checked(memories):
             if linked:
                 memory = replace(
                     memory,
@@ -96,7 +138,7 @@ class Reader:
         """The sessions that the caller could enter, and would find a private or secret memory in."""
         found = sessions.with_private(self._rows, self.who.actor)
         names = {name for name, *category in found if self.caller.admits(*category)}
-        return {name for name in names if decisions.can_enter(self.who, name)}
+        return {name for name in work.checked(names) if decisions.can_enter(self.who, name)}
 
     def backfill_digest(self, content: bytes) -> str:
         return self._rows.keyring.root.digest("backfill", self.who.actor, self.who.session, content).hex()
@@ -106,9 +148,9 @@ class Reader:
         decisions.may_backfill(self.caller, keys)
         if sessions.erased(self._rows, Owner(self.who.actor, self.who.session)):
             return writing.Backfilled(erased=True)
-        stored, forgotten = [], set[str]()
+        stored = chain.from_iterable(self._with_keys(label, names, bool) for label, names in keys.items())
+        forgotten = set[str]()
         for label, names in keys.items():
-            stored += self._matching(label, "lookup", names)
             forgotten |= tombstones.forgotten_turns(self._rows, self.caller, label, names)
         return writing.sort_turns(turns, stored, forgotten, compare=self.caller.sees_text)
 
@@ -118,10 +160,10 @@ class Reader:
         self._rows.keyring.forget_cached()
         examined, failed = 0, set[str]()
         for page in (page for audience in self.audiences for page in self._rows.pages(audience)):
-            ids = [row[columns.ID] for row in page if self._verifies(row)]
+            ids = [row[columns.ID] for row in work.checked(page) if self._verifies(row)]
             examined += len(ids)
             for table in sealed_by("data key"):
-                for row in self._rows.by_ids(ids, table.name):
+                for row in work.checked(self._rows.by_ids(ids, table.name)):
                     hidden = table.columns == MEMORY_COLUMNS and not self._verifies(row)
                     if not hidden and self._rows.open(table.name, row) is None:
                         failed.add(row[columns.ID])
@@ -139,7 +181,8 @@ class Reader:
         """The next memories that the model has not embedded, and the cursor past them."""
         decisions.may_embed(self.who)
         found = vectors.lacking(self._rows, model, after, self.who.rights.clearance, count)
-        return self._open(found, strict=False), (found[-1][-1], found[-1][columns.ID]) if found else after
+        reached = (found[-1][-1], found[-1][columns.ID]) if found else after
+        return list(self._open(found, strict=False)), reached
 
     def count_without_vectors(self, model: bytes, after: vectors.Cursor, highest: Sensitivity) -> int:
         return sum(

@@ -3,21 +3,23 @@
 Each method works out what the change would be, asks `auth` for one decision, and stores it.
 """
 
+import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..auth import decisions
-from ..model import writing
-from ..model.errors import Fault, not_found
+from ..model import limits, work, writing
+from ..model.errors import Fault, Reason, not_found
 from ..model.event import Action
 from ..model.memory import NO_SESSION, Memory, Owner, Sensitivity
 from ..model.plan import Edit, Step, onto
 from ..model.run import Run
 from ..model.writing import Draft, Request, Update, Written
-from .memories import columns, editing, erasure, removal, vectors
+from .engine.database import Row
+from .memories import columns, editing, erasure, finding, removal, vectors
 from .memories.changes import Changes
 from .memories.journal import Journal
 from .reader import Reader
@@ -31,16 +33,33 @@ class Writer(Reader):
         super().__init__(changes, changes.caller)
         self._changes = changes
         self._tokens = tokens
+        # A short request may name large memories, and others wait while it works on them.
+        self._bytes_left = math.inf
+        self._counted: set[str] = set()
+        self._linked: set[str] = set()
         # The audiences that were erased, whose indexes are to be dropped after the commit.
         self.erased: list[bytes] = []
+
+    def _unseal(self, row: Row) -> Memory | None:
+        """Only readable rows come here, so a hidden one never brings a call to its limit."""
+        if row[columns.ID] not in self._counted:
+            self._counted.add(row[columns.ID])
+            self._bytes_left -= len(row[columns.SEALED])
+        if self._bytes_left < 0:
+            what = f"this call works on more than {limits.OPENED_BYTES // limits.MIB} MiB of stored memories"
+            raise Fault(Reason.LIMIT_EXCEEDED, what, "send it in parts")
+        return super()._unseal(row)
 
     def write(self, items: Sequence[Draft | Update], request: Request) -> tuple[list[Written], bool]:
         """What became of each item, and whether that is the replay of an earlier request."""
         decisions.may_write(self.who, any(isinstance(item, Update) or item.dedupe for item in items))
+        self._bytes_left = limits.OPENED_BYTES
         if earlier := requests.recall(self._changes, self.who, request):
-            return [self._replay(*outcome) for outcome in earlier], True
+            return self._replay(earlier), True
         results = []
-        for number, item in enumerate(items):
+        for number, item in enumerate(work.checked(items)):
+            # Each item makes a copy of its own, so a memory counts once for each item that names it.
+            self._counted.clear()
             try:
                 results.append(self._update(item) if isinstance(item, Update) else self._create(item))
             except Fault as fault:
@@ -53,15 +72,15 @@ class Writer(Reader):
         replaced = self.get(draft.fields["supersedes"]) if "supersedes" in draft.fields else None
         if replaced:
             decisions.may_supersede(self.caller, replaced)
-        new, redacted = writing.created(self.who, draft, replaced)
+        new, redacted = writing.created(self.who, draft, replaced), draft.redacted
         decisions.may_create(self.caller, new.label)
         self._require_readable(new.sources)
-        same_key = self._matching(new.label, "lookup", [new.key]) if new.key else []
+        # A turn is the same turn in any space and at any level.
+        keep = bool if new.label.turn else new.label.same_scope
+        same_key = list(self._with_keys(new.label, [new.key], keep)) if new.key else []
         old = next((memory for memory in same_key if memory.label.same_scope(new.label)), None)
         writing.check_version(old, draft.version)
-        if draft.dedupe and (
-            same := writing.duplicate(new, self._matching(new.label, "fingerprint", [new.text]))
-        ):
+        if draft.dedupe and (same := writing.duplicate(new, same_key if new.key else self._same_text(new))):
             return Written(editing.see_again(self._changes, same), deduped=True, redacted=redacted)
         if old:
             return Written(self._overwrite(old, new, draft), redacted=redacted)
@@ -72,6 +91,9 @@ class Writer(Reader):
             writing.check_current(replaced)
             editing.supersede(self._changes, replaced, new.id, new.starts_at)
         return Written(self._add([new])[0], created=True, redacted=redacted)
+
+    def _same_text(self, memory: Memory) -> Iterator[Memory]:
+        return self._open(finding.by_text(self._rows, memory.label, memory.text))
 
     def _overwrite(self, old: Memory, new: Memory, draft: Draft) -> Memory:
         knowingly = bool(draft.version) or new.protected
@@ -93,7 +115,7 @@ class Writer(Reader):
     def _store_edit(self, old: Memory, new: Memory) -> Memory:
         """A memory ends when its successor starts, so the two move together."""
         new = editing.update(self._changes, old, new)
-        for replaced in self.get_many([new.supersedes]).values():
+        for replaced in self.each([new.supersedes] if new.starts_at != old.starts_at else []):
             if replaced.superseded_by == new.id and new.starts_at != replaced.superseded_at:
                 if new.starts_at < (replaced.superseded_at or 0):
                     decisions.may_supersede(self.caller, replaced)
@@ -109,13 +131,16 @@ class Writer(Reader):
         return editing.add(self._changes, memories)
 
     def _require_readable(self, ids: Sequence[str]) -> None:
-        if missing := set(ids) - self.get_many(ids).keys():
+        if unknown := set(ids) - self._linked:
+            self._linked |= self._linkable(unknown)
+        if missing := unknown - self._linked:
             raise not_found(min(missing))
 
-    def _replay(self, id: str, created: bool, deduped: bool, redacted: int) -> Written:
-        memory = self.get(id)
-        decisions.may_edit(self.caller, memory, memory)
-        return Written(memory, created, deduped, redacted)
+    def _replay(self, outcomes: Sequence[Sequence[Any]]) -> list[Written]:
+        memories = {id: self.get(id) for id in dict.fromkeys(id for id, *_ in outcomes)}
+        for memory in memories.values():
+            decisions.may_edit(self.caller, memory, memory)
+        return [Written(memories[id], *rest) for id, *rest in outcomes]
 
     def backfill(self, turns: Sequence[Memory]) -> writing.Backfilled:
         result = self.preview_backfill(turns)
@@ -135,7 +160,8 @@ class Writer(Reader):
 
     def forget(self, ids: Sequence[str], override: bool, request: Request) -> dict[str, Any]:
         def forget_all() -> dict[str, Any]:
-            for id in ids:
+            self._bytes_left = limits.OPENED_BYTES
+            for id in dict.fromkeys(ids):
                 decisions.may_forget(self.caller, None if self._is_damaged(id) else self.get(id), override)
             removal.remove(self._changes, ids, tombstone=True)
             return {"forgotten": len(ids)}

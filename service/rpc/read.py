@@ -1,13 +1,14 @@
 """Read: get by id or key, search, or list."""
 
 import math
+from itertools import islice
 
 from msgspec.structs import replace
 
 from sealmem.v1.memory_pb2 import KeyRef, ReadRequest, ReadResponse
 
 from ...auth import decisions
-from ...model import limits
+from ...model import limits, work
 from ...model.errors import invalid, not_found
 from ...model.filter import Filter
 from ...model.memory import DEFAULT_LAYER, DEFAULT_SPACE, QUIET_LAYERS, Label, Memory, Sensitivity, now
@@ -65,14 +66,13 @@ def _moment(request: ReadRequest) -> int:
 
 def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
     memory = _by_key(request.key, reader) if request.HasField("key") else reader.get(request.id)
-    as_of = _as_of(request)
-    versions = [memory, *reader.history(memory)] if request.history or as_of is not None else [memory]
-    if as_of is not None:
-        versions = [one for one in versions if (one.updated_at or one.created_at) <= as_of]
-        if not versions:
-            raise not_found(request.id or request.key.key)
-    versions = versions if request.history else versions[:1]
-    versions = [version for version in versions if not pages.cursor or version.version < pages.offset]
+    below = pages.offset if pages.cursor else memory.version + 1
+    if (as_of := _as_of(request)) is not None:
+        below = min(below, reader.first_version_after(memory, as_of))
+    wanted = islice(reader.history(memory, below), pages.size + 1 if request.history else 1)
+    versions = searching.first_of(wanted, limits.REPLY_BYTES)
+    if not versions and not pages.cursor:
+        raise not_found(request.id or request.key.key)
     reply, room, at = ReadResponse(), searching.Room(), _moment(request)
     for version in reader.for_reply(versions[: pages.size]):
         if not room.take(version):
@@ -99,13 +99,13 @@ def _search(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pa
     zone, end = wire.zone(request.time_zone), pages.offset + pages.size
     with searching.run(call, reader, request.query, filter, zone, end + 1, request.explain) as result:
         found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
-        memories = searching.fetch(reader, [one.id for one in found[pages.offset : end]])
+        memories = searching.fetch(reader, [one.id for one in found[pages.offset : end]], limits.REPLY_BYTES)
         reply, room, at = (
             ReadResponse(expired=result.expired, semantic=result.semantic),
             searching.Room(),
             _moment(request),
         )
-        for number, one in enumerate(found[pages.offset :], pages.offset):
+        for number, one in enumerate(work.checked(found[pages.offset :]), pages.offset):
             memory = memories.get(one.id)
             if number == end or (memory and not room.take(memory)):
                 reply.next_page_token = pages.token(number)
@@ -119,11 +119,13 @@ def _search(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pa
 
 
 def _list(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pages: Pages) -> ReadResponse:
-    with call.services.indexes.select(reader, filter, listing=True) as selections:
+    private_only = filter.sensitivities and min(filter.sensitivities) >= Sensitivity.PRIVATE
+    among = reader.narrowest() if private_only else reader
+    with call.services.indexes.select(among, filter, listing=True) as selections:
         entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
-    memories = searching.fetch(reader, [id for _, id in entries[: pages.size]])
+    memories = searching.fetch(reader, [id for _, id in entries[: pages.size]], limits.REPLY_BYTES)
     reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), _moment(request)
-    for number, (_, id) in enumerate(entries):
+    for number, (_, id) in enumerate(work.checked(entries)):
         memory = memories.get(id)
         if number == pages.size or (memory and not room.take(memory)):
             reply.next_page_token = pages.token(*entries[number - 1][0])

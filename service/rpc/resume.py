@@ -129,7 +129,7 @@ def _recent(request: ResumeRequest, call: Call, reader: Reader, in_spaces: froze
 
 
 def _while_room(reader: Reader, ids: list[str], block: packing.Block) -> Iterator[Memory]:
-    for part in chunks(ids[:_MOST_TRIED], 50):
+    for part in chunks(ids[:_MOST_TRIED], limits.OPENED_BYTES // limits.TEXT_BYTES):
         if block.room < _SMALLEST_ENTRY:
             return
         memories = searching.fetch(reader, list(part))

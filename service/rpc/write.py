@@ -1,12 +1,14 @@
 """Write: create, upsert by key, update by id, dedupe and supersede."""
 
+from msgspec.structs import replace
+
 from sealmem.v1 import types_pb2
 from sealmem.v1.memory_pb2 import WriteItem, WriteRequest, WriteResponse
 
-from ...model import limits
+from ...model import limits, work
 from ...model.errors import Fault, invalid, quote
 from ...model.memory import now
-from ...model.writing import Draft, Update, Written
+from ...model.writing import Draft, Update, Written, without_credentials
 from ...storage.reader import Reader
 from .. import wire
 from ..call import Call
@@ -17,7 +19,8 @@ _EDITABLE = frozenset(types_pb2.Draft.DESCRIPTOR.fields_by_name) - {"supersedes"
 def write(request: WriteRequest, call: Call) -> WriteResponse:
     items, once = _items(request, call.who.session), wire.once("write", request)
     with call.writer(request.all_owners) as writer:
-        return _reply(writer, *writer.write(items, once))
+        results, replayed = writer.write(items, once)
+    return _reply(call.reader(request.all_owners, secret=True), results, replayed)
 
 
 def _items(request: WriteRequest, session: str) -> list[Draft | Update]:
@@ -25,7 +28,7 @@ def _items(request: WriteRequest, session: str) -> list[Draft | Update]:
         raise invalid("there is nothing to write", "give at least one item")
     limits.check_count("the batch", request.items, limits.BATCH)
     items: list[Draft | Update] = []
-    for number, item in enumerate(request.items):
+    for number, item in enumerate(work.checked(request.items)):
         try:
             items.append(_update(item) if item.id else _draft(item, session))
         except Fault as fault:
@@ -39,7 +42,8 @@ def _draft(item: WriteItem, session: str) -> Draft:
             "update_mask needs an id, and version needs an id or a key", "name the memory to change"
         )
     carried = wire.carried(item.carried, session, now())
-    return Draft(wire.draft(item.memory), carried, item.carried.unowned, item.version, item.dedupe)
+    draft = Draft(wire.draft(item.memory), carried, item.carried.unowned, item.version, item.dedupe)
+    return without_credentials(draft)
 
 
 def _update(item: WriteItem) -> Update:
@@ -60,11 +64,12 @@ def _update(item: WriteItem) -> Update:
 def _reply(reader: Reader, results: list[Written], replayed: bool) -> WriteResponse:
     reply, at = WriteResponse(replayed=replayed), now()
     room = limits.REPLY_BYTES - limits.BATCH * 2 * limits.KIB
-    for result, memory in zip(results, reader.for_reply([one.memory for one in results]), strict=True):
+    shown = reader.for_reply([one.memory for one in results])
+    for result, memory in zip(results, work.checked(shown), strict=True):
         out = reply.results.add(
             created=result.created, deduped=result.deduped, redacted=result.redacted
         ).memory
-        wire.set_memory(out, memory, at)
+        wire.set_memory(out, memory if room >= 0 else replace(memory, text=""), at)
         room -= out.ByteSize()
         if room < 0 or not reader.caller.is_shown(memory.label):
             wire.abridge(out)

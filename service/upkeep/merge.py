@@ -8,6 +8,7 @@ from ...model import limits
 from ...model.memory import MOOD_LAYER, STANDING_LAYERS, SUMMARY_LAYER, TURN_LAYER, Memory
 from ...model.plan import Edit, Step
 from ...recall.text import duplicates
+from .. import searching
 from .running import Outcome
 from .scope import Scope
 
@@ -25,7 +26,8 @@ def plan(scope: Scope, outcome: Outcome, only: Collection[str] = ()) -> Iterator
                 if _takes_part(memory):
                     finder.add(memory.id, memory.text, _kind(memory))
         for cluster in finder.clusters():
-            members = list(scope.read(where.session, cluster))
+            # What is left of a larger cluster waits for the next run.
+            members = searching.first_of(scope.read(where.session, cluster), limits.OPENED_BYTES)
             if members and _takes_part(keeper := members[0]):
                 rest = [m for m in members[1:] if _gives_way(m, keeper) and (not only or m.id in only)]
                 if rest:

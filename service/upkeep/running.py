@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ...auth import decisions
-from ...model import limits
+from ...model import limits, work
 from ...model.memory import FACT_LAYER, LESSON_LAYER, PROPOSAL_LAYER, Memory
 from ...model.plan import Edit, Step, same
 from ...model.run import Run
@@ -11,7 +11,8 @@ from ...storage.reader import Reader
 from .scope import Scope
 
 # Other writers of the tenant wait for one transaction.
-EDITS_AT_ONCE = 200
+_EDITS_AT_ONCE = 200
+_CHARACTERS_AT_ONCE = 2 * limits.MIB
 
 
 class Outcome:
@@ -22,10 +23,12 @@ class Outcome:
         self.ids: list[str] = []
         # Each with the session that it is seen from.
         self.edits: list[tuple[str, Edit]] = []
+        self._room = limits.REPLY_BYTES
 
     def add(self, session: str, edits: Iterable[Edit]) -> None:
-        for edit in edits:
-            if len(self.edits) < limits.PAGE:
+        for edit in work.checked(edits):
+            if len(self.edits) < limits.PAGE and self._room >= 0:
+                self._room -= len(edit.memory.text)
                 self.edits.append((session, edit))
             if not edit.keeps:
                 self.affected += 1
@@ -42,7 +45,9 @@ class Runner(Outcome):
     def take(self, planned: Iterable[Step]) -> None:
         for batch in _batches(planned):
             caller = self.scope.reader(batch[0].session).caller
-            done = allowed = [step for step in batch if decisions.can_propose(caller, step.edits)]
+            done = allowed = [
+                step for step in work.checked(batch) if decisions.can_propose(caller, step.edits)
+            ]
             if self.run:
                 done = []
                 with self.scope.writer(batch[0].session) as writer:
@@ -80,14 +85,24 @@ def count_edits(some: list[Step]) -> int:
     return sum(not edit.keeps for step in some for edit in step.edits)
 
 
+def _share(edit: Edit) -> float:
+    """How much of one transaction it takes."""
+    return max(1 / _EDITS_AT_ONCE, len(edit.memory.text) / _CHARACTERS_AT_ONCE)
+
+
+def transactions(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
+    for batch in _batches(Step("", [edit]) for edit in edits):
+        yield [step.edits[0] for step in batch]
+
+
 def _batches(planned: Iterable[Step]) -> Iterator[list[Step]]:
     batch: list[Step] = []
-    size = 0
+    size = 0.0
     for step in planned:
-        if batch and (step.session != batch[0].session or size >= EDITS_AT_ONCE):
+        if batch and (step.session != batch[0].session or size >= 1):
             yield batch
             batch, size = [], 0
         batch.append(step)
-        size += len(step.edits)
+        size += sum(map(_share, step.edits))
     if batch:
         yield batch

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...auth import decisions
-from ...common.batches import chunks
+from ...model import work
 from ...model.filter import Filter
 from ...model.memory import Label, Memory, Sensitivity, now
 from ...model.principal import Principal
@@ -72,24 +72,24 @@ class Scope:
     ) -> AbstractContextManager[list[Selection]]:
         """Turns that are `shown`, and not only counted, are subject to `sessions_read`."""
         filter = self.filter(where.private_only, **conditions)
-        return self.call.services.indexes.select(self.reader(where.session), filter, listing=shown)
+        reader = self.reader(where.session)
+        work.check()
+        among = reader.narrowest() if where.private_only else reader
+        return self.call.services.indexes.select(among, filter, listing=shown)
 
     def tally(self, **conditions: Any) -> Iterator[tuple[Label, int, int]]:
         for where in self.sessions:
             with self.select(where, **conditions) as selections:
                 counted = list(listing.tally(selections))
-            yield from counted
+            yield from work.checked(counted)
 
     def ids(self, where: SessionScope, **conditions: Any) -> list[str]:
         with self.select(where, **conditions) as selections:
             return listing.ids(selections)
 
     def read(self, session: str, ids: list[str]) -> Iterator[Memory]:
-        """In the order of `ids`, and a few at a time, since each may be large."""
-        reader = self.reader(session)
-        for part in chunks(ids, 100):
-            found = reader.get_many(part)
-            yield from (found[id] for id in part if id in found)
+        """In the order of `ids`, and one at a time, since each may be large."""
+        return self.reader(session).each(ids)
 
     def _within(self, session: str | None) -> Principal:
         return self.call.who if session is None else decisions.in_session(self.call.who, session)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ...auth import decisions
+from ...model import work
 from ...model.memory import TURN_LAYER, Label, Progress, Sensitivity
 from ...recall.index import listing
 from .scope import Scope
@@ -32,7 +33,7 @@ def pending(scope: Scope) -> list[Thread]:
         with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
             counted = {
                 label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
-                for label, count, latest in listing.tally(selections)
+                for label, count, latest in work.checked(listing.tally(selections))
                 if label.turn and decisions.can_enter(who, label.session)
             }
         reached = scope.reader(where.session).progress(counted)

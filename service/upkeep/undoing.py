@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...auth import decisions
-from ...common.batches import chunks
+from ...model import work
 from ...model.errors import Fault, Reason, quote
 from ...model.memory import Label
 from ...model.plan import Edit, same
 from ...model.run import Run
 from ...storage.reader import Reader
-from .running import EDITS_AT_ONCE, Outcome
+from .running import Outcome, transactions
 from .scope import Scope
 
 
@@ -27,7 +27,7 @@ def take_back(scope: Scope, run: Run, labels: Counter[Label], apply: bool) -> Ou
     outcome, removed = Outcome(), set[str]()
     for where in scope.among(label.session for label in labels if label.session_bound):
         reader = scope.reader(where.session)
-        for part in chunks(reader.reversals(run, where.private_only), EDITS_AT_ONCE):
+        for part in transactions(reader.reversals(run, where.private_only)):
             if apply:
                 with scope.writer(where.session) as writer:
                     done = _possible(writer, part, removed)
@@ -44,7 +44,7 @@ def _possible(reader: Reader, edits: Sequence[Edit], removed: set[str]) -> list[
     """`removed` gathers the ids that this undo removes."""
     successors = [edit.before.superseded_by for edit in edits if edit.before]
     stored, found = reader.get_many([*successors, *(edit.memory.id for edit in edits)]), []
-    for edit in edits:
+    for edit in work.checked(edits):
         now_is, was = edit.before, edit.after
         if not (same(stored.get(edit.memory.id), now_is) and decisions.can_propose(reader.caller, [edit])):
             continue

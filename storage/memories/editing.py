@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ...model import limits
+from ...model import limits, work
 from ...model.event import Action
 from ...model.memory import MOOD_LAYER, PROFILE_LAYER, SUMMARY_LAYER, Memory, now
-from . import removal, tombstones
+from . import finding, removal, tombstones
 from .changes import Changes
 
 
@@ -103,11 +103,15 @@ def mark_statement(changes: Changes, turn: Memory, at: int, dismissed: bool) -> 
 def trim_moods(changes: Changes, kept: set[str]) -> None:
     """Remove the oldest moods where one was added. Those that the call acknowledges are `kept`."""
     for label in {memory.label for memory in changes.added if memory.layer == MOOD_LAYER}:
-        where = "holder = ? AND actor = ? AND sensitivity = ? AND layer = ? AND space = ?"
-        params = (changes.keyring.name_of(label.key_owner), label.actor, int(label.sensitivity), *label[3:])
-        moods = changes.sound(changes.where("memories", where, params))
-        oldest = sorted(moods, key=lambda mood: (mood.occurred_at, mood.position))[: -limits.MOODS]
-        removal.remove(changes, [mood.id for mood in oldest if not (mood.protected or mood.id in kept)])
+        # The layer is spelled out for the sake of the index of moods.
+        where = f"holder = ? AND layer = '{MOOD_LAYER}' AND (actor, sensitivity, space) = (?, ?, ?)"
+        params = (changes.keyring.name_of(label.key_owner), label.actor, int(label.sensitivity), label.space)
+        if len(found := finding.where(changes, where, params)) > limits.MOODS:
+            moods = (
+                mood for row in work.checked(found) for mood in changes.sound(finding.whole(changes, row))
+            )
+            oldest = sorted((m.occurred_at, m.position, m.id, m.protected) for m in moods)[: -limits.MOODS]
+            removal.remove(changes, [id for *_, id, protected in oldest if not (protected or id in kept)])
 
 
 def _note(changes: Changes, old: Memory | None, new: Memory) -> None:

@@ -7,7 +7,7 @@ from ...model.event import Action
 from ...model.memory import Owner
 from ...model.principal import Principal
 from ...model.run import RUNS_KEPT, Run
-from ..engine.database import marks
+from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
 from ..tenancy.transaction import TenantTransaction
 
@@ -59,9 +59,16 @@ class Journal:
         # Counted for each category, so that runs which a caller cannot see push out none that they can.
         own = f"FROM undo WHERE runner = ? AND ({_KIND}) = (?, ?, ?, ?) AND image <> 'older'"
         for kind in ((self._runner, *category) for category in categories):
-            for (run,) in tx.db.execute(f"SELECT DISTINCT run {own} ORDER BY run DESC", kind)[RUNS_KEPT:]:
+            for run in self._runs(own, kind)[RUNS_KEPT:]:
                 tx.delete("undo", f"run = ? AND id IN (SELECT id {own} AND run = ?)", (run, *kind, run))
         tx.audit(self._who, Action.UPKEEP, f"{self._run.task} {self._run.id}", count=self.edits)
+
+    def _runs(self, source: str, params: Row) -> list[str]:
+        """Newest first. It steps from run to run, where DISTINCT would read every copy."""
+        sql, runs = f"SELECT run {source} AND run < ? ORDER BY run DESC LIMIT 1", ["~"]
+        while found := self._tx.db.execute(sql, (*params, runs[-1])):
+            runs.append(found[0][0])
+        return runs[1:]
 
     def _copy(self, table: str, image: str, ids: Sequence[str]) -> None:
         select = f"SELECT {MEMORY_COLUMNS}, ?, ?, ?, ?, ? FROM {table} WHERE id IN ({marks(ids)})"

@@ -17,3 +17,8 @@ CREATE TABLE previews (
 );
 CREATE INDEX previews_by_holder ON previews (holder);
 CREATE INDEX previews_by_runner ON previews (runner, run);
+
+CREATE INDEX memories_of_moods ON memories (holder, layer) WHERE layer = 'mood';
+CREATE INDEX undo_by_kind ON undo (runner, audience, sensitivity, layer, space, run);
+DROP INDEX undo_by_runner;
+CREATE INDEX undo_by_runner ON undo (runner, run, audience);

@@ -1,0 +1,77 @@
+"""Finding rows without fetching large texts, which a caller may not need or may not read.
+
+A row from here has None for `sealed` if that is large. `whole` fetches it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ...common.batches import chunks
+from ...model.memory import Label
+from ..engine.database import Row, marks
+from ..engine.tables import MEMORY_COLUMNS
+from . import columns
+from .rows import Rows
+
+_SMALL_BYTES = 8192
+_AT_ONCE = 250
+# The first page is short, since the first row is usually the one that is wanted.
+_FIRST_PAGE = 8
+_BRIEF = MEMORY_COLUMNS.replace("sealed", f"CASE WHEN length(sealed) <= {_SMALL_BYTES} THEN sealed END")
+_CLEAR = MEMORY_COLUMNS.replace("sealed", "NULL")
+
+
+def where(rows: Rows, condition: str, params: Sequence[Any], table: str = "memories") -> list[Row]:
+    return rows.db.execute(f"SELECT {_BRIEF} FROM {table} WHERE {condition}", params)
+
+
+def whole(rows: Rows, row: Row, table: str = "memories") -> list[Row]:
+    """The row with its text. Outside a transaction it may have changed or gone since it was found."""
+    if row[columns.SEALED] is not None:
+        return [row]
+    if table == "memories":
+        return rows.where(table, "id = ?", (row[columns.ID],))
+    return rows.where(table, "id = ? AND version = ?", (row[columns.ID], row[columns.VERSION]))
+
+
+def by_ids(rows: Rows, ids: Iterable[str], sealed: bool = True) -> Iterator[Row]:
+    """In the order of `ids`, each once. Without `sealed`, not even a small text is fetched."""
+    for given in chunks(list(dict.fromkeys(ids)), _AT_ONCE):
+        # PostgreSQL refuses some characters, which no id has.
+        if part := [id for id in given if id and id.isprintable()]:
+            sql = f"SELECT {_BRIEF if sealed else _CLEAR} FROM memories WHERE id IN ({marks(part)})"
+            found = {row[columns.ID]: row for row in rows.db.execute(sql, part)}
+            yield from (found[id] for id in part if id in found)
+
+
+def by_keys(rows: Rows, label: Label, keys: Sequence[str]) -> Iterator[Row]:
+    """The actor's memories that have these keys, and are sealed as one with this label would be."""
+    if key := rows.key_of_owner(label.key_owner):
+        holder = rows.keyring.name_of(label.key_owner)
+        for part in chunks(keys, _AT_ONCE):
+            digests = [columns.lookup(key, label.actor, name) for name in part]
+            yield from where(rows, f"holder = ? AND lookup IN ({marks(part)})", (holder, *digests))
+
+
+def by_text(rows: Rows, label: Label, text: str) -> Iterator[Row]:
+    """The memories with this label and text. Some may come twice."""
+    if key := rows.key_of_owner(label.key_owner):
+        same = "holder = ? AND fingerprint = ? AND (session, sensitivity, layer, space) = (?, ?, ?, ?)"
+        digests = (rows.keyring.name_of(label.key_owner), columns.fingerprint(key, label.actor, text))
+        params = (*digests, label.session, int(label.sensitivity), label.layer, label.space)
+        yield from (first := where(rows, f"{same} LIMIT {_FIRST_PAGE}", params))
+        if len(first) == _FIRST_PAGE:
+            yield from where(rows, same, params)
+
+
+def versions(rows: Rows, id: str, below: int) -> Iterator[Row]:
+    """A memory's versions before this one, newest first."""
+    count = _FIRST_PAGE
+    while True:
+        page = where(
+            rows, f"id = ? AND version < ? ORDER BY version DESC LIMIT {count}", (id, below), "versions"
+        )
+        yield from page
+        if len(page) < count:
+            return
+        below, count = page[-1][columns.VERSION], _AT_ONCE

@@ -1,0 +1,114 @@
+"""A call's work is counted in rows opened, and follows what it sends and gets, not what is stored."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from sealmem.model import limits
+from sealmem.storage.memories.rows import Rows
+
+from support import reason
+
+LARGE = "a" * 1_000_000
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Runs a call, and gives the number of rows that it decrypted."""
+    real, rows = Rows.open, []
+    monkeypatch.setattr(Rows, "open", lambda *given: rows.append(1) or real(*given))
+
+    def count(call, *args, **options):
+        rows.clear()
+        call(*args, **options)
+        return len(rows)
+
+    return count
+
+
+@pytest.fixture
+def three_large(monkeypatch):
+    """Lowers the limit, so that a fourth large memory passes it."""
+    monkeypatch.setattr(limits, "OPENED_BYTES", 3 * limits.MIB)
+
+
+def test_a_batch_that_works_on_too_much_is_refused_whole(alice, three_large):
+    ids = [one.id for one in alice.write_many([{"text": LARGE, "key": str(n)} for n in range(4)])]
+    edits = [{"id": ids[0], "importance": n / 10} for n in range(4)]
+    successors = [{"text": "new", "supersedes": id} for id in ids]
+    upserts = [{"text": "new", "key": str(n)} for n in range(4)]
+    for batch in (edits, successors, upserts):
+        assert reason(alice.write_many, batch) == "LIMIT_EXCEEDED"
+    assert reason(alice.forget, *ids) == "LIMIT_EXCEEDED"
+    assert [(alice.get(id).version, alice.get(id).state) for id in ids] == [(1, "current")] * 4
+    assert [one.version for one in alice.write_many(edits[:3])] == [2, 3, 4]
+    assert alice.forget(*ids[:3]).forgotten == 3
+
+
+def test_the_largest_request_can_be_sent_again_and_replayed(alice, opened):
+    items = [{"text": LARGE, "key": "k", "dedupe": True}] * 16
+    assert alice.get(alice.write_many(items, request_id="r")[0].id).seen == 16
+    assert opened(alice.write_many, items, request_id="r") == 1
+
+
+def test_hidden_memories_do_not_count_towards_the_limit(alice, three_large):
+    chat = alice.session("chat")
+    turns = [
+        {"text": LARGE, "key": str(n), "layer": "contextual", "sensitivity": "private"} for n in range(4)
+    ]
+    chat.write_many(turns)
+    narrow = chat.derive(clearance="personal")
+    assert (
+        reason(narrow.write_many, [one | {"text": "hi", "sensitivity": "personal"} for one in turns]) == "OK"
+    )
+
+
+def test_links_are_checked_without_opening_what_they_point_to(alice, bob, opened):
+    ids = [one.id for one in alice.write_many([{"text": "source"}] * 5)]
+    assert opened(alice.write_many, [{"text": "note", "sources": ids}] * 5) == 0
+    note = alice.write("note", sources=ids, sensitivity="internal")
+    assert opened(alice.get, note.id) == 1
+    assert (list(alice.get(note.id).sources), list(bob.get(note.id).sources)) == (ids, [])
+    assert reason(bob.write, "mine", sources=ids) == "MEMORY_NOT_FOUND"
+
+
+def test_dedupe_and_upsert_open_only_the_memory_that_they_change(alice, opened):
+    alice.write_many(
+        [{"text": "same"}] * 30 + [{"text": "x", "key": "k", "space": f"s{n}"} for n in range(30)]
+    )
+    assert opened(alice.write, "same", dedupe=True) == 1
+    assert opened(alice.write, "y", key="k", space="s7") == 1
+
+
+def test_dedupe_looks_past_copies_that_have_expired(alice):
+    *_, holding = alice.write_many([{"text": "same", "valid_until": "2020-01-01"}] * 30 + [{"text": "same"}])
+    assert alice.write("same", dedupe=True).id == holding.id
+
+
+def test_a_page_opens_little_more_than_fits_in_it(alice, opened):
+    ids = {one.id for one in alice.write_many([{"text": f"note {LARGE}"}] * 10)}
+    assert {one.id for one in alice.memories()} == ids
+    assert opened(alice.read, limit=200) == opened(alice.read, "note", limit=200) == 4
+
+
+def test_history_opens_each_version_about_once(alice, opened):
+    id = alice.write_many([{"text": f"value {n}", "key": "k"} for n in range(600)])[0].id
+    assert [one.version for one in alice.history(id)] == list(range(600, 0, -1))
+    assert opened(alice.history, id) < 610
+
+
+def test_as_of_opens_a_few_versions_and_skips_hidden_ones(alice, bob, opened):
+    id = alice.write("first", sensitivity="internal").id
+    levels = ["internal", "personal", "personal", "internal"] * 32
+    alice.write_many([{"id": id, "text": str(n), "sensitivity": level} for n, level in enumerate(levels)])
+    versions, shared = alice.history(id), [one.version for one in bob.history(id)]
+    for version in versions[::7]:
+        assert alice.get(id, as_of=version.updated_at).version == version.version
+        seen = bob.get(id, as_of=version.updated_at).version
+        assert seen == max(number for number in shared if number <= version.version)
+    assert opened(alice.get, id, as_of=versions[70].updated_at) <= 10
+    assert reason(alice.get, id, as_of=datetime.now(UTC) - timedelta(days=1)) == "MEMORY_NOT_FOUND"
+
+
+def test_a_mood_is_short(alice):
+    assert reason(alice.write, "a" * 70_000, layer="mood") == "LIMIT_EXCEEDED"
