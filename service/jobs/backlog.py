@@ -48,9 +48,9 @@ class Backlog:
         self._batch = model.batch
         self._refusals = 0
 
-    def step(self, reader: Reader, model_id: bytes, revision: int) -> bool:
+    def step(self, model_id: bytes, revision: int) -> bool:
         """False if nothing was left to do up to the tenant's `revision`."""
-        slices = self._next(reader, model_id)
+        slices = self._next(self._store.reader(self._caller), model_id)
         if not slices:
             self.cursor, self._begun = max(self.cursor, (revision + 1, "")), {}
             return False

@@ -4,13 +4,14 @@ import logging
 import math
 import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...auth.caller import server_caller
 from ...model import work
-from ...model.errors import Fault
+from ...model.errors import Fault, Reason
 from ...model.memory import Sensitivity
 from ...recall.rank.meaning import EmbedderError, Meaning, Model
 from ...storage.reader import Reader
@@ -21,6 +22,8 @@ log = logging.getLogger("sealmem.embedding")
 
 # Other replicas write too, and a failed embedder must be tried again.
 _POLL_SECONDS = 1
+# How many tenants may each have a request at a remote embedder, so that a slow text delays no other.
+_REMOTE_WORKERS = 4
 
 
 class _UntilStopped(work.Work):
@@ -39,6 +42,7 @@ class _Tenant:
     idle_at: int | None = None
     # When it last had its turn or, after a failure, when it may have the next.
     due: float = 0
+    turn: Future[None] | None = None
 
 
 class Embedding:
@@ -49,6 +53,7 @@ class Embedding:
         self._highest = remote_limit if model.remote else Sensitivity.SECRET
         self._model_id: bytes | None = None
         self._tenants: dict[str, _Tenant] = {}
+        self._workers = _REMOTE_WORKERS if model.remote else 1
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="embedding", daemon=True)
@@ -87,29 +92,42 @@ class Embedding:
         return self._model_id
 
     def _run(self) -> None:
-        while not self._stopping.is_set():
-            self._wake.clear()
-            try:
-                with work.doing(_UntilStopped("", self._stopping)):
-                    worked = self._round()
-            except Exception as error:
-                self._report(error)
-                worked = False
-            if not worked:
+        pool = ThreadPoolExecutor(self._workers, "embedding")
+        with work.doing(_UntilStopped("", self._stopping)):
+            while not self._stopping.is_set():
+                self._wake.clear()
+                try:
+                    model_id = self._identify(urgent=False)
+                    with self._store.job("embedding") as mine:
+                        if mine:
+                            self._work_off(pool, model_id)
+                except Exception as error:
+                    self._report(error)
                 self._wake.wait(_POLL_SECONDS)
+        pool.shutdown()
 
-    def _round(self) -> bool:
-        """One request for each tenant with work, so that a large import delays no other tenant's notes."""
-        worked, model_id = False, self._identify(urgent=False)
-        with self._store.job("embedding") as mine:
-            revisions = self._store.revisions() if mine else {}
-            waiting = [name for name in revisions if self._tenant(name).idle_at != revisions[name]]
-            for name in sorted(waiting, key=lambda name: self._tenants[name].due):
-                if self._tenants[name].due <= time.monotonic() and not self.model.resting:
-                    work.check()
-                    with work.doing(_UntilStopped(name, self._stopping)):
-                        worked |= self._turn(name, revisions[name], model_id)
-        return worked
+    def _work_off(self, pool: ThreadPoolExecutor, model_id: bytes) -> None:
+        """Gives tenants one request each, in rotation, until none has anything to embed."""
+        while not self._stopping.is_set():
+            busy = [name for name, tenant in self._tenants.items() if tenant.turn and not tenant.turn.done()]
+            free = 0 if self.model.resting else self._workers - len(busy)
+            starting = self._waiting(busy)[:free] if free else []
+            for name, revision in starting:
+                turn = self._tenants[name].turn = pool.submit(self._turn, name, revision, model_id)
+                turn.add_done_callback(lambda _: self.wake())
+            if not busy and not starting:
+                return
+            self._wake.wait(_POLL_SECONDS)
+            self._wake.clear()
+
+    def _waiting(self, busy: list[str]) -> list[tuple[str, int]]:
+        """The tenants that may have work, and their revisions. The one that has waited longest is first."""
+        waiting = [
+            (tenant.due, name, revision)
+            for name, revision in self._store.revisions().items()
+            if name not in busy and (tenant := self._tenant(name)).idle_at != revision
+        ]
+        return [(name, revision) for due, name, revision in sorted(waiting) if due <= time.monotonic()]
 
     def _tenant(self, name: str) -> _Tenant:
         if name not in self._tenants:
@@ -118,24 +136,20 @@ class Embedding:
             )
         return self._tenants[name]
 
-    def _turn(self, name: str, revision: int, model_id: bytes) -> bool:
+    def _turn(self, name: str, revision: int, model_id: bytes) -> None:
         """One tenant's trouble must not hold up the others."""
         tenant = self._tenants[name]
         try:
-            reader = self._store.reader(server_caller(name, self._highest))
-        except Fault:
-            # Its damaged key is already reported.
-            return False
-        try:
-            worked = tenant.backlog.step(reader, model_id, revision)
+            with work.doing(_UntilStopped(name, self._stopping)):
+                worked = tenant.backlog.step(model_id, revision)
         except Exception as error:
             self._report(error)
             tenant.due = time.monotonic() + _POLL_SECONDS
-            return False
-        tenant.idle_at, tenant.due = None if worked else revision, time.monotonic()
-        return worked
+        else:
+            tenant.idle_at, tenant.due = None if worked else revision, time.monotonic()
 
     def _report(self, error: Exception) -> None:
-        """The model logs its own failures."""
-        if not isinstance(error, EmbedderError) and not self._stopping.is_set():
+        """The model logs its own failures, and storage logs a damaged key."""
+        damaged = isinstance(error, Fault) and error.reason is Reason.DAMAGED
+        if not (damaged or isinstance(error, EmbedderError) or self._stopping.is_set()):
             log.error("embedding failed: %s", error if isinstance(error, Fault) else type(error).__name__)

@@ -71,7 +71,19 @@ def test_a_stopping_server_hangs_up_on_the_embedder(serve, model):
     release.set()
 
 
-def test_a_large_memory_goes_in_slices_between_other_tenants_notes(serve, model):
+def test_a_text_that_the_embedder_is_slow_on_delays_no_other_tenant(serve, model):
+    loud, quiet = tenants(serve(embedder=True))
+    held, release = hold(model, lambda body: "slow text" in body)
+    loud.write("slow text")
+    eventually(lambda: held)
+    quiet.write("red car")
+    eventually(lambda: texts(quiet, "automobile") == ["red car"], 10)
+    assert loud.maintain("status").pending == 1
+    release.set()
+
+
+def test_a_large_memory_goes_in_slices_between_other_tenants_notes(serve, model, monkeypatch):
+    monkeypatch.setattr("sealmem.service.jobs.embedding._REMOTE_WORKERS", 1)
     loud, quiet = tenants(serve(embedder=True, embedder_batch=4))
     held, release = hold(model, lambda body: "filler" in body)
     loud.write(f"{'filler' * 160}\n\n" * 40 + "doctor " * 100)
