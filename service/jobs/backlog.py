@@ -8,12 +8,13 @@ from ...model.memory import Memory
 from ...recall.index.partition import Vectors
 from ...recall.rank.meaning import Model, Rejected
 from ...recall.text import analysis
-from ...storage.memories.vectors import Cursor
 from ...storage.reader import Reader
 from ...storage.store import Store
 
 log = logging.getLogger("sealmem.embedding")
 
+# A memory's revision and id, which is the order in which memories are embedded.
+Cursor = tuple[int, str]
 START: Cursor = (0, "")
 # A well model fails now and then, so one refusal does not condemn a text.
 _TRIES = 3
