@@ -13,6 +13,8 @@ export class Failure extends Error {
     super(message);
     this.reason = reason;
     this.status = status;
+    /** How long the server asked to be left alone before the call is tried again, or 0. */
+    this.retryMilliseconds = 0;
   }
 }
 

@@ -1,5 +1,6 @@
 // The gRPC client: one channel, a deadline on every call, and errors as Failures.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client, Metadata, status } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
@@ -34,6 +35,7 @@ export class Server {
   }
 
   /**
+   * A server that is busy says when to try again, and is tried again if there is time.
    * @template {keyof Replies} Name
    * @param {Name} name
    * @param {object} request
@@ -41,7 +43,27 @@ export class Server {
    * @param {string} [token] Default: the plugin's own, which is bound to no conversation.
    * @returns {Promise<Replies[Name]>}
    */
-  call(name, request, timeout, token) {
+  async call(name, request, timeout, token) {
+    const deadline = Date.now() + timeout;
+    for (;;) {
+      try {
+        return await this.#attempt(name, request, deadline, token);
+      } catch (error) {
+        const pause = error instanceof Failure ? error.retryMilliseconds * (1 + Math.random()) : 0;
+        if (!pause || Date.now() + pause >= deadline) throw error;
+        await sleep(pause);
+      }
+    }
+  }
+
+  /**
+   * @param {keyof Replies} name
+   * @param {object} request
+   * @param {number} deadline
+   * @param {string} [token]
+   * @returns {Promise<any>}
+   */
+  #attempt(name, request, deadline, token) {
     const { path, requestSerialize, responseDeserialize } = METHODS[name];
     return new Promise((resolve, reject) => {
       const client = this.#connect();
@@ -51,7 +73,7 @@ export class Server {
         responseDeserialize,
         request,
         bearer(token ?? findToken(this.#settings, this.#address)),
-        { deadline: Date.now() + timeout },
+        { deadline },
         (error, reply) => (error ? reject(this.#failure(error, client)) : resolve(reply)),
       );
     });
@@ -111,14 +133,30 @@ export class Server {
    */
   #failure(error, client) {
     const name = status[error.code];
-    const [details] = error.metadata?.get("grpc-status-details-bin") ?? [];
-    const reason = details && API["sealmem.plugin.Status"].deserialize(details).details[0]?.value?.reason;
-    if (reason) return new Failure(error.details, reason, name);
+    const reason = detail(error, "ErrorInfo")?.reason;
+    if (reason) {
+      const { seconds = 0, nanos = 0 } = detail(error, "RetryInfo")?.retryDelay ?? {};
+      const retryMilliseconds = seconds * 1000 + nanos / 1e6;
+      return Object.assign(new Failure(error.details, reason, name), { retryMilliseconds });
+    }
     // The next call looks for the server afresh, and does not wait for gRPC's own back-off.
     if (client === this.#client) this.close();
     const what = error.code === status.DEADLINE_EXCEEDED ? "no answer in time" : `no answer (${name})`;
     return new Failure(`${what} from ${this.#address}; run \`sealmem dsh doctor\``, "NO_ANSWER", name);
   }
+}
+
+/**
+ * The detail of this type that the server sent with an error, if any.
+ * @param {ServiceError} error
+ * @param {string} type
+ */
+function detail(error, type) {
+  const [packed] = error.metadata?.get("grpc-status-details-bin") ?? [];
+  /** @type {{ typeUrl: string, value: Buffer }[]} */
+  const details = packed ? API["sealmem.plugin.Status"].deserialize(packed).details : [];
+  const found = details.find(({ typeUrl }) => typeUrl.endsWith(`.${type}`));
+  return found && API[`sealmem.plugin.${type}`].deserialize(found.value);
 }
 
 /** @param {string} token */

@@ -1,25 +1,21 @@
 """gRPC's standard health service.
 
 The library's own sends to its watchers while it holds a lock that ending a watch needs, so two watchers
-could stop the whole server. This one holds no lock while it sends, and takes only a few workers.
+could stop the whole server. This one holds no lock while it sends.
 """
 
 import threading
 from collections.abc import Iterable, Iterator
 
 import grpc
-from grpc_health.v1 import health_pb2_grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-
-MOST_WATCHERS = 32
+from grpc_health.v1.health_pb2 import HealthCheckResponse
 
 
-class Health(health_pb2_grpc.HealthServicer):
+class Health:
     def __init__(self, services: Iterable[str]) -> None:
         self._names = {"", *services}
         self._well, self._closed = True, False
         self._changed = threading.Condition()
-        self._watchers = threading.Semaphore(MOST_WATCHERS)
 
     def set(self, well: bool) -> None:
         with self._changed:
@@ -36,29 +32,22 @@ class Health(health_pb2_grpc.HealthServicer):
             return HealthCheckResponse(status="SERVICE_UNKNOWN")
         return HealthCheckResponse(status="SERVING" if self._well else "NOT_SERVING")
 
-    def Check(self, request: HealthCheckRequest, context: grpc.ServicerContext) -> HealthCheckResponse:
-        if request.service not in self._names:
+    def check(self, service: str, context: grpc.ServicerContext) -> HealthCheckResponse:
+        if service not in self._names:
             context.abort(grpc.StatusCode.NOT_FOUND, "this server has no such service")
-        return self._answer(request.service)
+        return self._answer(service)
 
-    def Watch(
-        self, request: HealthCheckRequest, context: grpc.ServicerContext
-    ) -> Iterator[HealthCheckResponse]:
-        if not self._watchers.acquire(blocking=False):
-            context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "too many are watching; use Check instead")
-        try:
-            context.add_callback(self._wake)
-            sent = None
-            while context.is_active():
-                with self._changed:
-                    if (answer := self._answer(request.service)) == sent:
-                        if self._closed:
-                            return
-                        self._changed.wait(1)
-                        continue
-                yield (sent := answer)
-        finally:
-            self._watchers.release()
+    def watch(self, service: str, context: grpc.ServicerContext) -> Iterator[HealthCheckResponse]:
+        context.add_callback(self._wake)
+        sent = None
+        while context.is_active():
+            with self._changed:
+                if (answer := self._answer(service)) == sent:
+                    if self._closed:
+                        return
+                    self._changed.wait(1)
+                    continue
+            yield (sent := answer)
 
     def _wake(self) -> None:
         with self._changed:

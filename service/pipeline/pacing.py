@@ -1,15 +1,80 @@
-"""A call as work that can be stopped."""
+"""Sharing the interpreter: long or numerous calls step aside while someone else's short call runs.
 
-import grpc
+Python runs one thread at a time, and a call gives up its turn dozens of times. Without this, each of those
+would put it behind every busy thread of the busiest tenant.
+"""
 
-from ...model.principal import Principal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ...model import work
 from ...model.work import Work
 
+# A call is short until it is this old.
+SHORT_SECONDS = 0.02
+_LOOK_SECONDS = 0.0005
+# After a pause, work runs for at least this share of the pause, so that it is slowed and never stopped.
+_RUN_SHARE = 0.1
 
-class CallWork(Work):
-    def __init__(self, who: Principal, context: grpc.ServicerContext) -> None:
-        super().__init__(who.tenant)
-        self._context = context
+
+class PacedWork(Work):
+    def __init__(self, pacer: "Pacer", party: tuple[str, str], seconds_left: Callable[[], float]) -> None:
+        super().__init__(party[0])
+        self.party = party
+        self.short_until = time.monotonic() + SHORT_SECONDS
+        # Held until it ends, for others to wait on.
+        self.running = threading.Lock()
+        self._pacer = pacer
+        self._seconds_left = seconds_left
+        self._next_look = 0.0
 
     def seconds_left(self) -> float:
-        return self._context.time_remaining() if self._context.is_active() else 0
+        return self._seconds_left()
+
+    def check(self) -> None:
+        if (now := time.monotonic()) < self._next_look:
+            return
+        super().check()
+        if not self.holding:
+            self._pacer.step_aside(self, now)
+        resumed = time.monotonic()
+        self._next_look = resumed + max(_LOOK_SECONDS, _RUN_SHARE * (resumed - now))
+
+
+class Pacer:
+    def __init__(self, under_way: Callable[..., int]) -> None:
+        """`under_way` counts the calls of a tenant, or of one of its actors."""
+        self._under_way = under_way
+        # Oldest first.
+        self._calls: dict[PacedWork, None] = {}
+
+    @contextmanager
+    def call(self, party: tuple[str, str], seconds_left: Callable[[], float]) -> Iterator[None]:
+        """Makes the call the thread's current work. `party` is its tenant and actor."""
+        paced = PacedWork(self, party, seconds_left)
+        with paced.running, work.doing(paced):
+            self._calls[paced] = None
+            try:
+                paced.check()
+                yield
+            finally:
+                del self._calls[paced]
+
+    def step_aside(self, paced: PacedWork, now: float) -> None:
+        for other in reversed(list(self._calls)):
+            if other.short_until <= now:
+                return
+            if self._goes_first(other, paced, now):
+                if other.running.acquire(timeout=other.short_until - now):
+                    other.running.release()
+                return
+
+    def _goes_first(self, short: PacedWork, paced: PacedWork, now: float) -> bool:
+        if short.party == paced.party:
+            return False
+        # Tenants are compared with tenants, and actors with their colleagues.
+        depth = 2 if short.tenant == paced.tenant else 1
+        theirs, ours = (self._under_way(*one.party[:depth]) for one in (short, paced))
+        return ours > 2 * theirs or (paced.short_until <= now and ours >= theirs)

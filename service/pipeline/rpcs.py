@@ -36,6 +36,8 @@ class Rule(NamedTuple):
     operator: bool | None = False
     # The ids of the memories in its reply, for the audit log. None if it read nothing.
     shown: Callable[[Any], Iterable[str] | None] | None = None
+    # Its work can be far larger than its request, so few of these are admitted at once.
+    heavy: bool = False
 
 
 def _hits(reply: Any) -> Iterable[str]:
@@ -73,8 +75,8 @@ RULES: Mapping[str, Rule] = {
     "MemoryService.Route": Rule(route.route, Op.ROUTE, shown=_routed),
     "MemoryService.Resume": Rule(resume.resume, Op.RESUME, shown=_resumed),
     "MemoryService.Forget": Rule(forget.forget, Op.FORGET),
-    "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN, shown=_changed),
-    "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL),
+    "MemoryService.Maintain": Rule(maintain.maintain, Op.MAINTAIN, shown=_changed, heavy=True),
+    "MemoryService.Backfill": Rule(backfill.backfill, Op.BACKFILL, heavy=True),
     "MemoryService.Vote": Rule(vote.vote, Op.WRITE),
     "MemoryService.GetPreferences": Rule(preferences.get_preferences, Op.MAINTAIN),
     "MemoryService.SetPreferences": Rule(preferences.set_preferences, Op.MAINTAIN),
@@ -101,10 +103,10 @@ RULES: Mapping[str, Rule] = {
     "AdminService.ListTenants": Rule(admin.list_tenants, operator=True),
     "AdminService.SetQuota": Rule(admin.set_quota, operator=True),
     "AdminService.RotateMasterKey": Rule(admin.rotate_master_key, operator=True),
-    "AdminService.RotateDataKeys": Rule(admin.rotate_data_keys, operator=True),
-    "AdminService.Backup": Rule(admin.backup, operator=True),
+    "AdminService.RotateDataKeys": Rule(admin.rotate_data_keys, operator=True, heavy=True),
+    "AdminService.Backup": Rule(admin.backup, operator=True, heavy=True),
     "AdminService.ListAudit": Rule(audit.list_audit, Op.AUDIT, operator=None),
-    "AdminService.VerifyAudit": Rule(audit.verify_audit, Op.AUDIT, operator=None),
+    "AdminService.VerifyAudit": Rule(audit.verify_audit, Op.AUDIT, operator=None, heavy=True),
 }
 
 SERVICES = [
@@ -112,8 +114,6 @@ SERVICES = [
     for file in (memory_pb2, access_pb2, admin_pb2)
     for service in file.DESCRIPTOR.services_by_name.values()
 ]
-# These answer without a token. They tell whether the server is up, and what its API is.
-OPEN_SERVICES = ("grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection")
 
 
 def ruled_methods(rules: Mapping[str, Rule]) -> list[tuple[MethodDescriptor, Rule]]:

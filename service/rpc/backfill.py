@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from sealmem.v1.memory_pb2 import BackfillRequest, BackfillResponse
 from sealmem.v1.types_pb2 import Draft
 
 from ...auth import decisions
-from ...model import limits
+from ...model import limits, work
 from ...model.errors import Fault, Reason, invalid, quote
 from ...model.memory import MOOD_LAYER, TURN_LAYER, Compiled, Memory, now
 from ...model.principal import Principal
@@ -40,23 +41,33 @@ def backfill(requests: Iterator[BackfillRequest], call: Call) -> Iterator[Backfi
 
 def _receive(part: BackfillRequest, rest: Iterator[BackfillRequest], caller: Principal) -> _Session:
     limits.check_name("session", part.session)
-    who, content, size, at = decisions.in_session(caller, part.session), hashlib.sha256(), 0, now()
-    turns: list[Memory] = []
+    who, parts, size, count = decisions.in_session(caller, part.session), deque([part]), 0, 0
+    # Kept as they came until the last one, since their texts can take four times the room as memories.
     while True:
-        size += part.ByteSize()
+        size, count = size + part.ByteSize(), count + len(part.turns)
         if size > limits.SESSION_BYTES:
             raise limits.exceeded("it", size, limits.SESSION_BYTES, "bytes")
-        if (count := len(turns) + len(part.turns)) > limits.SESSION_TURNS:
+        if count > limits.SESSION_TURNS:
             raise limits.exceeded("it", count, limits.SESSION_TURNS, "turns")
-        for draft in part.turns:
+        if not part.more:
+            return _assemble(who, parts)
+        if not part.turns:
+            parts.pop()
+        parts.append(part := next(rest, BackfillRequest()))
+        if part.session != who.session:
+            raise invalid("its last part said that more would follow", "end each session with more=false")
+
+
+def _assemble(who: Principal, parts: deque[BackfillRequest]) -> _Session:
+    last, content, at = parts[-1], hashlib.sha256(), now()
+    turns: list[Memory] = []
+    while parts:
+        for draft in parts.popleft().turns:
+            work.check()
             turns.append(_turn(who, draft, len(turns), at))
             data = draft.SerializeToString()
             content.update(len(data).to_bytes(4) + data)
-        if not part.more:
-            return _Session(who, turns, content.digest(), part)
-        part = next(rest, BackfillRequest())
-        if part.session != who.session:
-            raise invalid("its last part said that more would follow", "end each session with more=false")
+    return _Session(who, turns, content.digest(), last)
 
 
 def _turn(who: Principal, draft: Draft, number: int, at: int) -> Memory:

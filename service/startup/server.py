@@ -1,14 +1,11 @@
 """Assembles a server, starts it and stops it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Self
 
 import grpc
 import msgspec
-from grpc_health.v1 import health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from ...common.files import write_private
 from ...model import limits
@@ -23,11 +20,11 @@ from ..models.chat import Chat
 from ..models.endpoint import Fields
 from ..models.local_embedder import DEFAULT_MODEL, LocalEmbedder
 from ..models.remote_embedder import RemoteEmbedder
+from ..pipeline import open_services
 from ..pipeline.auditor import Auditor
 from ..pipeline.health import Health
 from ..pipeline.interceptor import Interceptor
-from ..pipeline.limiter import WORKERS
-from ..pipeline.rpcs import OPEN_SERVICES, SERVICES
+from ..pipeline.rpcs import SERVICES
 from ..pipeline.telemetry import Telemetry
 from . import home
 from .listener import Listener
@@ -70,16 +67,9 @@ class Server:
             self._undo = undo.pop_all()
 
     def _listen(self, listener: Listener, status: Health, undo: ExitStack) -> str:
-        workers = undo.enter_context(ThreadPoolExecutor(WORKERS, "rpc"))
-        server = grpc.server(
-            workers,
-            None,
-            [self.interceptor],
-            _OPTIONS,
-            maximum_concurrent_rpcs=WORKERS,
-        )
-        health_pb2_grpc.add_HealthServicer_to_server(status, server)
-        reflection.enable_server_reflection([*_NAMES, *OPEN_SERVICES], server)
+        undo.callback(self.interceptor.watchdog.close)
+        open_services.add(self.interceptor, status, _NAMES)
+        server = grpc.server(undo.enter_context(self.interceptor.workers), None, [self.interceptor], _OPTIONS)
         address = listener.bind(server)
         server.start()
         undo.callback(lambda: server.stop(GRACE_SECONDS).wait())

@@ -36,10 +36,13 @@ def test_the_server_refuses_what_passes_a_limit(process):
     assert outcomes == dict.fromkeys(outcomes, "LIMIT_EXCEEDED") | {"request": "RESOURCE_EXHAUSTED"}
     assert reason(me.read, limit=201) == "INVALID_FIELD"
     assert reason(reduce, lambda client, _: client.derive(), range(9), me) == "DERIVE_TOO_DEEP"
+    token = [("authorization", f"Bearer {me.token}")]
     with grpc.insecure_channel(process.address, compression=grpc.Compression.Gzip) as channel:
         with pytest.raises(grpc.RpcError) as caught:
-            channel.unary_unary("/sealmem.v1.MemoryService/Write")(bytes(CAP[0]), timeout=100)
+            channel.unary_unary("/sealmem.v1.MemoryService/Write")(bytes(CAP[0]), timeout=100, metadata=token)
         assert caught.value.code().name == "RESOURCE_EXHAUSTED"
+        with pytest.raises(grpc.RpcError, match="over 100,000 items"):
+            channel.unary_unary("/sealmem.v1.MemoryService/Write")(b"\n\0" * (7 * MIB), metadata=token)
     assert texts(me) == []
 
 

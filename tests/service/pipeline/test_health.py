@@ -3,7 +3,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from sealmem.service.pipeline.health import MOST_WATCHERS
+from sealmem.service.pipeline.open_services import MOST_WATCHERS
 
 pytestmark = pytest.mark.any_engine
 

@@ -9,7 +9,7 @@ from sealmem.client import Client, Error
 from sealmem.model.errors import Fault
 from sealmem.model.principal import Op
 from sealmem.service.call import Call
-from sealmem.service.pipeline import limiter
+from sealmem.service.pipeline import admission
 from sealmem.service.rpc import tokens as access
 from sealmem.service.rpc import write
 from sealmem.storage.ops import sweeping
@@ -160,24 +160,10 @@ def test_an_actors_tokens_share_one_rate_limit_with_a_retry_hint(server, alice, 
 
 @pytest.mark.any_engine
 def test_the_sdk_waits_as_it_is_told(server, monkeypatch):
-    monkeypatch.setattr(limiter, "BURST_SECONDS", 0)
+    monkeypatch.setattr(admission, "BURST_SECONDS", 0)
     server.restart(calls_per_second=1)
     with Client(server.address, server.admin.token, retries=1) as client:
         assert [client.write(str(n)).created for n in range(2)] == [True, True]
-
-
-@pytest.mark.any_engine
-def test_one_tenant_cannot_hold_every_worker(server, monkeypatch):
-    monkeypatch.setattr(limiter, "WORKERS_PER_TENANT", 1)
-    other, who = (
-        server.operator.create_tenant("other"),
-        server.services.store.authenticate(server.admin.token),
-    )
-    with (
-        server.server.interceptor.limiter.admit(who),
-        Client(server.address, server.admin.token, retries=0) as me,
-    ):
-        assert (reason(me.whoami), reason(other.whoami)) == ("TOO_BUSY", "OK")
 
 
 def test_the_sweep_takes_only_what_is_dead(server, admin, alice, bob, monkeypatch):

@@ -1,0 +1,76 @@
+"""A request's bytes as a message, and a fault as a status."""
+
+from datetime import timedelta
+from typing import NoReturn
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from ...model import limits, work
+from ...model.errors import Fault, Reason
+
+ERROR_DOMAIN = "sealmem"
+# No valid request has more: a backfilled session's turns are the longest list.
+_MOST_FIELDS = limits.SESSION_TURNS + 16
+_FIXED_SIZES = {1: 8, 5: 4}
+
+
+def parse(request_type: type[Message], data: bytes) -> Message:
+    """Done here, since gRPC would answer INTERNAL to bytes that it cannot parse."""
+    try:
+        if len(data) > 2 * _MOST_FIELDS:
+            _count_fields(data)
+        request = request_type.FromString(data)
+    except (DecodeError, IndexError):
+        what = f"the request is not a valid {request_type.__name__}"
+        raise Fault(
+            Reason.MALFORMED_REQUEST, what, "check the message type, and that all text is UTF-8"
+        ) from None
+    size = request.ByteSize()
+    request.DiscardUnknownFields()
+    if request.ByteSize() != size:
+        what = "the request has a field that this server does not know"
+        raise Fault(Reason.UNKNOWN_FIELD, what, "leave it out, or upgrade the server")
+    return request
+
+
+def _count_fields(data: bytes) -> None:
+    """An empty item is two bytes on the wire and hundreds once parsed, so too many are refused unparsed."""
+    at = 0
+    for count in range(_MOST_FIELDS):
+        if not count % 1000:
+            work.check()
+        tag, at = _varint(data, at)
+        if tag & 7 in (0, 2):
+            value, at = _varint(data, at)
+            at += value if tag & 7 else 0
+        at += _FIXED_SIZES.get(tag & 7, 0)
+        if at >= len(data):
+            return
+    raise Fault(
+        Reason.LIMIT_EXCEEDED, f"the request has over {limits.SESSION_TURNS:,} items", "send it in parts"
+    )
+
+
+def _varint(data: bytes, at: int) -> tuple[int, int]:
+    value = 0
+    for size in range(10):
+        value |= (data[at + size] & 0x7F) << 7 * size
+        if data[at + size] < 0x80:
+            return value, at + size + 1
+    raise DecodeError
+
+
+def abort(context: grpc.ServicerContext, fault: Fault, request_id: str = "") -> NoReturn:
+    status = status_pb2.Status(code=grpc.StatusCode[fault.reason.status].value[0], message=str(fault))
+    metadata = {"hint": fault.hint, "request_id": request_id}
+    status.details.add().Pack(
+        error_details_pb2.ErrorInfo(reason=fault.reason.name, domain=ERROR_DOMAIN, metadata=metadata)
+    )
+    if fault.retry_seconds:
+        status.details.add().Pack(
+            error_details_pb2.RetryInfo(retry_delay=timedelta(seconds=fault.retry_seconds))
+        )
+    context.abort_with_status(rpc_status.to_status(status))
