@@ -21,6 +21,11 @@ _OPTIONS = (
     ("grpc.max_reconnect_backoff_ms", 1000),
     # Otherwise a new client inherits the back-off of an older one to the same address.
     ("grpc.use_local_subchannel_pool", 1),
+    # A call on a dead connection fails in time for a retry. The server allows twice as many pings.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
 )
 _THIS_MACHINE = ("127.", "localhost:", "[::1]:", "0.0.0.0:")
 _FIRST_PAUSE = 0.05

@@ -123,6 +123,9 @@ export class Server {
       // A proxy from the environment must not see tokens in the clear.
       "grpc.enable_http_proxy": Number(secure),
       "grpc.service_config_disable_resolution": 1,
+      // Finds a dead connection during a call. The server allows a ping every five seconds.
+      "grpc.keepalive_time_ms": 10_000,
+      "grpc.keepalive_timeout_ms": 10_000,
     });
     return this.#client;
   }

@@ -36,6 +36,14 @@ _OPTIONS = (
     # Otherwise a second server would share the port in silence.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
+    # Finds clients that have vanished. Not more often, since nginx ends a call at its thousandth ping.
+    ("grpc.keepalive_time_ms", 120_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Clients may ping this often, during a call or not. Ours do every ten seconds.
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+    ("grpc.keepalive_permit_without_calls", 1),
 )
 
 
