@@ -21,6 +21,8 @@ from . import options, stopping
 app = typer.Typer()
 log = logging.getLogger("sealmem")
 
+_MOST_STOPPING_SECONDS = 25
+
 
 def with_settings(*only: str) -> Callable[[options.F], options.F]:
     """Gives a command --home and an option for each named setting, or for all, and passes it `settings`."""
@@ -63,3 +65,4 @@ def serve(settings: Settings) -> None:
             web.serve_beside(site, server.address, settings.home, stack)
         wait()
         log.info("stopping")
+        stopping.insist(_MOST_STOPPING_SECONDS)

@@ -1,6 +1,9 @@
 """Running until SIGINT or SIGTERM."""
 
+import logging
+import os
 import signal
+import threading
 import time
 from collections.abc import Callable
 
@@ -17,3 +20,15 @@ def catch() -> Callable[[], None]:
             time.sleep(0.1)
 
     return wait
+
+
+def insist(seconds: float) -> None:
+    """End the process after this long, even if a thread is stuck."""
+
+    def end() -> None:
+        logging.getLogger("sealmem").error("still not stopped after %s seconds, so ending at once", seconds)
+        os._exit(1)
+
+    timer = threading.Timer(seconds, end)
+    timer.daemon = True
+    timer.start()

@@ -88,6 +88,8 @@ class Principal(Struct, frozen=True, kw_only=True, omit_defaults=True):
     barred_spaces: frozenset[str] = frozenset()
     closed_spaces: frozenset[str] = frozenset()
     revision: int = 0
+    # Revisions can be compared only within one era of the database.
+    era: int = 0
 
     @property
     def parent(self) -> str:

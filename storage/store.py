@@ -3,10 +3,8 @@
 `db`, `rows`, `changes`, `transaction` and `keyring` check no access. A test keeps them within `storage`.
 """
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -15,22 +13,24 @@ from ..model.errors import Fault, Reason, damaged
 from ..model.event import Event
 from ..model.policy import Policy, Quota
 from ..model.principal import Principal
-from ..model.turns import Turns
 from .crypto.keyring import KeyCache, Keyring, load_root
 from .crypto.master import Masters
 from .crypto.sealing import Unsealable
 from .engine.database import Database, Queries
+from .eras import Eras
 from .faults import Faults
 from .memories import vectors
 from .memories.changes import Changes
 from .memories.rows import Rows
 from .reader import Reader
 from .tenancy import policies
+from .tenancy.queues import Queues
 from .tenancy.tokens import Tokens
 from .tenancy.transaction import TenantTransaction
 from .writer import Writer
 
 DEFAULT_QUOTA = Quota(memories=10_000_000, bytes=50 * 1024**3)
+_JOB_PATIENCE_SECONDS = 2
 
 
 class Store:
@@ -42,9 +42,8 @@ class Store:
         self.key_cache = KeyCache()
         self._keyrings: dict[str, Keyring] = {}
         self._policies: dict[str, tuple[bytes, Policy]] = {}
-        # A tenant's queue lasts only while somebody is in it.
-        self._writers: WeakValueDictionary[str, Turns] = WeakValueDictionary()
-        self._lock = threading.Lock()
+        self.queues = Queues(db)
+        self.eras = Eras(self._distrust_caches)
         try:
             [(wrapped,)] = db.execute("SELECT wrapped FROM store WHERE name = 'root'")
             self.key = masters.unwrap(wrapped, "store")
@@ -53,19 +52,23 @@ class Store:
             raise Fault(Reason.CANNOT_START, "the master key does not open this store", hint) from None
         self.tokens = Tokens(self.key, self.keyring, self.faults)
         self.page_key = self.key.child("page tokens")
+        self.ping()
 
     def authenticate(self, token: str) -> Principal:
         """Read from the database on every call, so that a change holds at once on every replica."""
         return self._resolve(self.db, self.tokens.digest(token))
 
     def _resolve(self, db: Queries, digest: bytes) -> Principal:
-        who, stamp, revision = self.tokens.authenticate(db, digest)
-        return self._under(self._policy(db, who.tenant, stamp), replace(who, digest=digest), revision)
+        who, state = self.tokens.authenticate(db, digest, self.db.ORIGIN)
+        return self._under(db, replace(who, digest=digest), *state)
 
-    @staticmethod
-    def _under(policy: Policy, who: Principal, revision: int) -> Principal:
+    def _under(
+        self, db: Queries, who: Principal, stamp: bytes, revision: int | None, origin: str
+    ) -> Principal:
+        era = self.eras.of(origin)
+        policy = self._policy(db, who.tenant, stamp)
         barred, closed = policy.barred(who.actor), frozenset(policy.members)
-        return replace(who, barred_spaces=barred, closed_spaces=closed, revision=revision)
+        return replace(who, barred_spaces=barred, closed_spaces=closed, revision=revision or 0, era=era)
 
     def refreshed(self, who: Principal, db: Queries | None = None) -> Principal:
         """For a call that began before a revocation, rotation, expiry or change of members."""
@@ -75,9 +78,19 @@ class Store:
 
     def present(self, who: Principal) -> Principal:
         """One of the server's own principals, as of now."""
-        sql = f"SELECT {policies.STAMP}, revision FROM tenants JOIN ledgers ON tenant = name WHERE name = ?"
-        [(stamp, revision)] = self.db.execute(sql, (who.tenant,))
-        return self._under(self._policy(self.db, who.tenant, stamp), who, revision)
+        source = "tenants JOIN ledgers ON tenant = name WHERE name = ?"
+        [state] = self.db.execute(
+            f"SELECT {policies.STAMP}, revision, {self.db.ORIGIN} FROM {source}", (who.tenant,)
+        )
+        return self._under(self.db, who, *state)
+
+    def _distrust_caches(self) -> None:
+        """Each policy is read again at its next use, and with it the tenant's key."""
+        self.forget_cached_keys()
+        for keyring in list(self._keyrings.values()):
+            keyring.name_of.cache_clear()
+        for tenant, (_, policy) in list(self._policies.items()):
+            self._policies[tenant] = b"", policy
 
     def _policy(self, db: Queries, tenant: str, stamp: bytes) -> Policy:
         """Reading a new one also brings the tenant's key up to date, since that seals it."""
@@ -117,10 +130,7 @@ class Store:
     def transaction(self, tenant: str, read_policy: bool = True) -> Iterator[TenantTransaction]:
         """`read_policy` can be left to the authentication that follows."""
         keyring = self.keyring(tenant)
-        with self._lock:
-            queue = self._writers.get(tenant) or self._writers.setdefault(tenant, Turns("the tenant"))
-        # A tenant's writers queue here, where they hold no connection that another tenant needs.
-        with queue.take(), self.db.transaction() as db:
+        with self.queues.transaction(tenant) as db:
             tx = TenantTransaction(db, keyring, self.faults)
             if read_policy:
                 [(stamp,)] = db.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))
@@ -128,16 +138,23 @@ class Store:
             yield tx
             tx.close()
 
-    def audit(self, tenant: str, events: Sequence[Event]) -> None:
+    def audit(self, tenant: str, events: Iterable[Event]) -> None:
+        """`events` is read once the tenant's turn has come."""
         with self.transaction(tenant) as tx:
             tx.events += events
 
-    def job(self, name: str) -> AbstractContextManager[bool]:
-        """True for one replica at a time."""
-        return self.db.job(name)
+    @contextmanager
+    def job(self, name: str) -> Iterator[bool]:
+        """True for one replica at a time. A job skips tenants that are held."""
+        with self.db.job(name) as mine, self.skipping_held():
+            yield mine
+
+    def skipping_held(self) -> AbstractContextManager[None]:
+        """For background work: a write raises TOO_BUSY rather than wait long for its tenant."""
+        return self.queues.skipping_after(_JOB_PATIENCE_SECONDS)
 
     def ping(self) -> None:
-        self.db.ping()
+        self.eras.of(self.db.ping())
 
     def close(self) -> None:
         self.db.close()

@@ -39,7 +39,7 @@ class Reader(Protocol):
 class _Entry:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.bytes = 0
+        self.bytes = self.era = 0
         self.reset()
 
     def reset(self) -> None:
@@ -81,7 +81,7 @@ class Indexes:
         with ExitStack() as held:
             # Narrowest first, so that nobody waits for their own while holding what all share.
             parts = [
-                held.enter_context(self._current((who.tenant, audience), who.revision, model))
+                held.enter_context(self._current((who.tenant, audience), who.era, who.revision, model))
                 for audience in reversed(reader.audiences)
             ]
             yield [Selection(part, reader.caller, filter, now(), listing) for part in reversed(parts)]
@@ -98,12 +98,17 @@ class Indexes:
                     self.bytes -= entry.bytes
 
     @contextmanager
-    def _current(self, key: tuple[str, bytes], revision: int, model: bytes | None) -> Iterator[Partition]:
+    def _current(
+        self, key: tuple[str, bytes], era: int, revision: int, model: bytes | None
+    ) -> Iterator[Partition]:
         """It stays locked from catching up until the search ends, so that nothing resets it in between."""
         with self._lock:
             entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
             self._entries.move_to_end(key)
         with entry.lock:
+            if entry.era != era:
+                entry.reset()
+                entry.era = era
             try:
                 # The next call needs it too, and one with a short deadline could never finish a large load.
                 with work.regardless():

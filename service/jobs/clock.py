@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from ...model.errors import Fault
@@ -15,6 +16,7 @@ PULSE_SECONDS = 1
 UPKEEP_SECONDS = 15
 SWEEP_SECONDS = 600
 _FIRST_SWEEP_SECONDS = 60
+_LAST_AUDIT_SECONDS = 2
 
 
 class Jobs:
@@ -26,6 +28,7 @@ class Jobs:
         self._failing: set[str] = set()
         schedule = (
             (self.pulse, PULSE_SECONDS, PULSE_SECONDS),
+            (services.auditor.flush, PULSE_SECONDS, PULSE_SECONDS),
             (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
             (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
         )
@@ -37,9 +40,13 @@ class Jobs:
 
     def stop(self, seconds: float) -> None:
         self._stopping.set()
+        end = time.monotonic() + seconds
         for thread in self._threads:
-            thread.join(seconds)
-        self._try(self._services.auditor.flush)
+            thread.join(max(end - time.monotonic(), 0))
+        self._try(self.last_audit)
+
+    def last_audit(self) -> None:
+        self._services.auditor.close(_LAST_AUDIT_SECONDS)
 
     def pulse(self) -> None:
         try:
@@ -48,7 +55,6 @@ class Jobs:
             self._set_health(False)
             raise
         self._set_health(True)
-        self._services.auditor.flush()
 
     def sweep(self) -> None:
         store = self._services.store
@@ -57,10 +63,12 @@ class Jobs:
             if mine:
                 sweeping.sweep(store, self._services.settings.audit_days)
 
-    def _repeat(self, job: Callable[[], None], pause: float, later: float) -> None:
+    def _repeat(self, job: Callable[[], None], soon: float, later: float) -> None:
+        """It runs `soon` after the start, and after a failure."""
+        pause = soon
         while not self._stopping.wait(pause):
             self._try(job)
-            pause = later
+            pause = soon if job.__name__ in self._failing else later
 
     def _try(self, job: Callable[[], None]) -> None:
         """A job that goes on failing is logged once."""

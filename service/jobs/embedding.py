@@ -53,6 +53,7 @@ class Embedding:
         self._highest = remote_limit if model.remote else Sensitivity.SECRET
         self._model_id: bytes | None = None
         self._tenants: dict[str, _Tenant] = {}
+        self._era = store.eras.current
         self._workers = _REMOTE_WORKERS if model.remote else 1
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -96,6 +97,8 @@ class Embedding:
         with work.doing(_UntilStopped("", self._stopping)):
             while not self._stopping.is_set():
                 self._wake.clear()
+                if self._era != (era := self._store.eras.current):
+                    self._era, self._model_id, self._tenants = era, None, {}
                 try:
                     model_id = self._identify(urgent=False)
                     with self._store.job("embedding") as mine:
@@ -108,7 +111,7 @@ class Embedding:
 
     def _work_off(self, pool: ThreadPoolExecutor, model_id: bytes) -> None:
         """Gives tenants one request each, in rotation, until none has anything to embed."""
-        while not self._stopping.is_set():
+        while not self._stopping.is_set() and self._era == self._store.eras.current:
             busy = [name for name, tenant in self._tenants.items() if tenant.turn and not tenant.turn.done()]
             free = 0 if self.model.resting else self._workers - len(busy)
             starting = self._waiting(busy)[:free] if free else []
@@ -140,7 +143,7 @@ class Embedding:
         """One tenant's trouble must not hold up the others."""
         tenant = self._tenants[name]
         try:
-            with work.doing(_UntilStopped(name, self._stopping)):
+            with work.doing(_UntilStopped(name, self._stopping)), self._store.skipping_held():
                 worked = tenant.backlog.step(model_id, revision)
         except Exception as error:
             self._report(error)

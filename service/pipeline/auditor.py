@@ -1,12 +1,15 @@
 """Logs what is not a change. Changes are logged by their own transactions."""
 
+import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from ...common.batches import chunks
+from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.event import MOST_IDS, Action, Event, event
 from ...model.principal import Principal
@@ -14,6 +17,16 @@ from ...storage.store import Store
 
 # A hidden memory or token answers NOT_FOUND, so that is a refusal too.
 _REFUSALS = frozenset({"UNAUTHENTICATED", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "NOT_FOUND"})
+_PATIENCE_SECONDS = 0.2
+
+
+class _UntilClosed(work.Work):
+    def __init__(self, tenant: str, closed: threading.Event) -> None:
+        super().__init__(tenant)
+        self._closed = closed
+
+    def seconds_left(self) -> float:
+        return 0 if self._closed.is_set() else math.inf
 
 
 class _Batch:
@@ -36,7 +49,11 @@ class Auditor:
         self._store = store
         self._waiting: defaultdict[str, dict[tuple[str, str], _Batch]] = defaultdict(dict)
         self._lock = threading.Lock()
-        self._flushing = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        # The tenants whose batches are being written, and those that a thread of their own waits for.
+        self._writing: list[str] = []
+        self._followers: set[str] = set()
+        self._closed = threading.Event()
 
     def all_owners(self, who: Principal, rpc: str) -> None:
         """Durable before the call goes on. If it cannot be logged, the call fails."""
@@ -59,26 +76,70 @@ class Auditor:
 
     def flush(self, only: str | None = None) -> None:
         """Write the batches of one tenant, or of all. What cannot be written waits for the next time."""
+        if only is not None:
+            self._flush(only)
+            return
         with self._lock:
-            tenants = list(self._waiting) if only is None else [only]
+            tenants = self._waiting.keys() - self._followers
         for tenant in tenants:
             try:
-                self._flush(tenant)
+                with work.doing(work.Work(tenant)), self._store.queues.skipping_after(_PATIENCE_SECONDS):
+                    self._flush(tenant)
             except Fault as fault:
-                if only is not None or fault.reason is not Reason.DAMAGED:
+                if fault.reason is Reason.TOO_BUSY:
+                    self._follow(tenant)
+                elif fault.reason is not Reason.DAMAGED:
                     raise
 
-    def _flush(self, tenant: str) -> None:
-        with self._flushing:
-            with self._lock:
-                batches = self._waiting.pop(tenant, {})
-            if not batches:
-                return
+    def close(self, seconds: float) -> None:
+        """Write what is left, waiting this long for tenants that are held."""
+        try:
+            self.flush()
+            with self._changed:
+                self._changed.wait_for(lambda: not self._followers, seconds)
+            self.flush()
+        finally:
+            self._closed.set()
+
+    def _follow(self, tenant: str) -> None:
+        """A tenant that is held or busy gets a thread that keeps a place in its queue."""
+
+        def wait_and_flush() -> None:
             try:
-                self._store.audit(tenant, [one for batch in batches.values() for one in batch.events()])
-            except Fault:
+                with suppress(Fault), work.doing(_UntilClosed(tenant, self._closed)):
+                    self._flush(tenant)
+            finally:
+                with self._changed:
+                    self._followers.discard(tenant)
+                    self._changed.notify_all()
+
+        with self._lock:
+            self._followers.add(tenant)
+        threading.Thread(target=wait_and_flush, name="audit", daemon=True).start()
+
+    def _flush(self, tenant: str) -> None:
+        """The tenant's transactions take turns, so this also waits for batches that another is writing."""
+        with self._lock:
+            if tenant not in self._waiting and tenant not in self._writing:
+                return
+            self._writing.append(tenant)
+        batches: dict[tuple[str, str], _Batch] = {}
+
+        def take() -> Iterator[Event]:
+            with self._lock:
+                batches.update(self._waiting.pop(tenant, {}))
+            for batch in batches.values():
+                yield from batch.events()
+
+        try:
+            self._store.audit(tenant, take())
+        except Fault:
+            if batches:
                 self._put_back(tenant, batches)
-                raise
+            raise
+        finally:
+            with self._lock:
+                self._writing.remove(tenant)
 
     def _put_back(self, tenant: str, batches: dict[tuple[str, str], _Batch]) -> None:
         with self._lock:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from ...auth.caller import upkeep_principal
+from ...model import work
 from ...model.errors import Fault
 from ...model.memory import SECOND, day_start, local_day, now
 from ...model.principal import Op
@@ -40,6 +41,7 @@ class Schedule:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._revisions: dict[str, int] = {}
+        self._era = 0
         self._watches: dict[tuple[str, str], _Watch] = {}
 
     def tick(self) -> None:
@@ -48,10 +50,14 @@ class Schedule:
                 self._notice()
                 for name, watch in list(self._watches.items()):
                     if watch.due <= now() and not self._services.stopping.is_set():
-                        self._try(*name, watch)
+                        with work.doing(work.Work(name[0])):
+                            self._try(*name, watch)
 
     def _notice(self) -> None:
-        store, revisions = self._services.store, self._services.store.revisions()
+        store = self._services.store
+        if self._era != (era := store.eras.current):
+            self._era, self._revisions = era, {}
+        revisions = store.revisions()
         everyone = self._services.settings.preferences.schedule
         for tenant in revisions.keys() & (revisions if everyone else store.tenants_with_preferences()):
             if (seen := self._revisions.get(tenant, -1)) < revisions[tenant]:

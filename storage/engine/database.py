@@ -1,5 +1,6 @@
 """What storage asks of a database engine. All other modules here are written against this alone."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib.resources import files
@@ -30,12 +31,23 @@ class Transaction(Queries, Protocol):
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
+    def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
+        """Delete the matching rows, but for those that it would have to wait for."""
+
 
 class Database(Queries, Protocol):
     """Its own `execute` reads committed data, outside any transaction."""
 
-    def transaction(self, exclusive: bool = False) -> AbstractContextManager[Transaction]:
-        """Durable once left without an error. No two `exclusive` ones overlap, on any replica."""
+    # An SQL expression whose text changes whenever the database may have gone back in time.
+    ORIGIN: str
+
+    def transaction(
+        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
+    ) -> AbstractContextManager[Transaction]:
+        """Durable once left without an error. No two `exclusive` ones overlap, on any replica.
+
+        Nor do two for one `tenant`. It raises TOO_BUSY after waiting `patience` seconds for another replica.
+        """
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         """The database at one moment, while others go on writing."""
@@ -49,8 +61,8 @@ class Database(Queries, Protocol):
     def purge(self) -> None:
         """Drop what the engine still keeps of deleted rows, as far as it can, even if the caller has gone."""
 
-    def ping(self) -> None:
-        """Raise if the database is out of reach. Also finish a purge that had to wait."""
+    def ping(self) -> str:
+        """The database's origin. Raise if it is out of reach. Also finish a purge that had to wait."""
 
     def close(self) -> None: ...
 

@@ -1,173 +1,168 @@
-"""The PostgreSQL engine, for any number of replicas. Needs the `postgres` extra."""
+"""The PostgreSQL engine, for any number of replicas. Needs the `postgres` extra.
 
+It relies on nothing that outlasts a transaction, so that a pooler such as PgBouncer may stand in between.
+"""
+
+import itertools
+import math
+import threading
+import time
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import psycopg
-from psycopg import errors
-from psycopg_pool import ConnectionPool
+from psycopg.pq import TransactionStatus
+from psycopg.sql import quote
+from psycopg_pool import ConnectionPool, PoolTimeout
 
 from ...model import work
-from ...model.errors import Fault, Reason
+from ...model.errors import Fault
 from ...model.turns import Turns
-from .database import SCAN_ROWS, Row
+from .database import Row
+from .postgres_connection import Connection, Impatient, Within, fault, held, unavailable
+from .postgres_probe import WAIT_SECONDS, probe
 
-_APPLICATION = "sealmem"
-_WAIT_SECONDS = 5
-_SESSION = """
-    SET synchronous_commit = on;
-    SET default_transaction_isolation = 'read committed';
-    -- A replica that hangs in a transaction must not hold its tenant for ever.
-    SET idle_in_transaction_session_timeout = '2min';
-    -- Every query has its index, but a plan made while a table was empty would not use it.
-    SET enable_seqscan = off;
-    SET jit = off
-"""
-_IN_USE = "SELECT 1 FROM pg_stat_activity WHERE application_name = %s AND datname = current_database()"
-_OPTIONS: dict[str, Any] = {
-    "autocommit": True,
-    "connect_timeout": _WAIT_SECONDS,
-    "keepalives_idle": 30,
-    "tcp_user_timeout": 30_000,
-}
-
-
-@lru_cache(maxsize=2048)
-def _dialect(sql: str) -> bytes:
-    return sql.replace("?", "%b").encode()
+# Beyond those for calls: one for the health check, and one for each background job's lock.
+_SPARE_CONNECTIONS = 4
+# Every query has its index, but a plan prepared while a table was empty would not use it.
+_PLANNING = "SET enable_seqscan = off; SET jit = off"
+# A replica that hangs in a transaction must not hold its tenant, or a job, for ever.
+_HOLD = "SET LOCAL idle_in_transaction_session_timeout = '2min'"
+_JOB_HOLD = "SET LOCAL idle_in_transaction_session_timeout = '30s'"
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on; {_HOLD}"
+# A writer waits this long for its tenant at a time. In between, others have its connection.
+_TRY_SECONDS = 0.1
+_LONGEST_PAUSE_SECONDS = 0.5
 
 
 def _lock_id(name: str) -> int:
-    return zlib.crc32(f"{_APPLICATION} {name}".encode())
+    return zlib.crc32(f"sealmem {name}".encode())
 
 
-def _fault(error: psycopg.Error) -> Fault:
-    # The error's own text may quote a row.
-    name = type(error).__name__
-    if isinstance(error, errors.DiskFull):
-        return Fault(Reason.DISK_FULL, "the database's disk is full", "free some space, then try again")
-    if isinstance(error, errors.IntegrityError | errors.DataCorrupted | errors.IndexCorrupted):
-        return Fault(Reason.DAMAGED, f"the database is damaged ({name})", "restore it from a backup")
-    return Fault(
-        Reason.STORE_UNAVAILABLE, f"the database failed ({name})", "check PostgreSQL, then try again"
-    )
-
-
-class _Connection:
-    FOR_UPDATE = " FOR UPDATE"
-
-    def __init__(self, raw: psycopg.Connection[Row]) -> None:
-        self.raw = raw
-        self._cursor = raw.cursor(binary=True)
-
-    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
-        work.check()
-        cursor = self._cursor.execute(_dialect(sql), params or None)
-        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
-
-    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        work.check()
-        if len(rows := list(rows)) == 1:
-            self._cursor.execute(_dialect(sql), rows[0])
-        elif rows:
-            self._cursor.executemany(_dialect(sql), rows)
-
-    def scan(self, table: str) -> Iterator[list[Row]]:
-        with self.raw.cursor("scan", binary=True) as cursor:
-            cursor.execute(f"SELECT * FROM {table}".encode())
-            while rows := cursor.fetchmany(SCAN_ROWS):
-                yield rows
-                work.check()
+def _lock_timeout(seconds: float) -> str:
+    return f"SET LOCAL lock_timeout = {0 if seconds == math.inf else math.ceil(seconds * 1000)}"
 
 
 class Postgres:
+    # A restart, a promoted standby and a recovery change the first part. A restored dump changes the second.
+    ORIGIN = "concat(extract(epoch FROM pg_postmaster_start_time()), pg_relation_filepath('ledgers'))"
+
     def __init__(self, url: str, connections: int = 16, alone: bool = False) -> None:
         """`alone`: refuse if a server is using this database."""
-        try:
-            with psycopg.connect(url, **_OPTIONS) as probe:
-                in_use = probe.execute(_IN_USE, (_APPLICATION,)).fetchone()
-                encoding = probe.info.parameter_status("server_encoding")
-        except psycopg.Error as error:
-            # Only a failure to connect is quoted: the text of any other may hold the URL's password.
-            cause = str(error).splitlines()[0] if isinstance(error, psycopg.OperationalError) else "a bad URL"
-            raise Fault(
-                Reason.CANNOT_START, f"cannot reach PostgreSQL ({cause})", "check --database"
-            ) from None
-        if encoding != "UTF8":
-            raise Fault(Reason.CANNOT_START, f"the database's encoding is {encoding}", "create it with UTF8")
-        if alone and in_use:
-            raise Fault(
-                Reason.CANNOT_START, "another sealmem is using this database", "stop every replica first"
-            )
+        options, self._pooled = probe(url, alone)
         self._turns = Turns("the database", connections, max(connections * 3 // 4, 2))
-        self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
+        # Set from a ping that got no answer until one that does.
+        self._hung = threading.Event()
+        self._jobs: set[Connection] = set()
+        self._jobs_lock = threading.Lock()
+        self._pool = ConnectionPool(
             url,
-            kwargs={**_OPTIONS, "application_name": _APPLICATION},
+            connection_class=Impatient,
+            kwargs=options,
             min_size=1,
-            max_size=connections,
+            max_size=connections + _SPARE_CONNECTIONS,
             open=True,
             configure=self._configure,
-            timeout=_WAIT_SECONDS,
+            timeout=WAIT_SECONDS,
             # After this the next call starts again, so a long outage is not followed by a long back-off.
-            reconnect_timeout=_WAIT_SECONDS,
+            reconnect_timeout=WAIT_SECONDS,
         )
 
-    @staticmethod
-    def _configure(raw: psycopg.Connection[Row]) -> None:
-        raw.execute(_SESSION)
+    def _configure(self, raw: Impatient) -> None:
+        if not self._pooled:
+            with work.doing(Within(WAIT_SECONDS)):
+                raw.execute(_PLANNING)
 
     @contextmanager
-    def _connection(self) -> Iterator[_Connection]:
+    def _spare(self, hung: threading.Event) -> Iterator[Connection]:
+        """A connection, without waiting for a turn. It stops waiting for answers when `hung` is set."""
+        if hung.is_set():
+            raise unavailable()
         try:
             raw = self._pool.getconn()
         except psycopg.Error as error:
-            raise _fault(error) from None
+            raise (unavailable() if isinstance(error, PoolTimeout) else fault(error)) from None
+        raw.hung = hung
         try:
-            yield _Connection(raw)
+            yield Connection(raw)
         except psycopg.Error as error:
             if raw.broken:
                 # After a restart the idle ones are dead too, and each would fail a call of its own.
                 self._pool.drain()
-            raise _fault(error) from None
+            raise fault(error) from None
         finally:
-            with suppress(psycopg.Error):
-                raw.rollback()
+            if raw.pgconn.transaction_status != TransactionStatus.IDLE:
+                with suppress(psycopg.Error, Fault), work.doing(Within(WAIT_SECONDS)):
+                    raw.rollback()
             self._pool.putconn(raw)
 
-    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
         # Here the work may pause, since it holds no connection yet.
         work.check()
-        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
+        with self._turns.take(2 * WAIT_SECONDS), self._spare(self._hung) as connection:
+            yield connection
+
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        with self._connection() as connection:
             return connection.execute(sql, params)
 
     @contextmanager
-    def transaction(self, exclusive: bool = False) -> Iterator[_Connection]:
-        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
-            connection.execute("BEGIN")
+    def transaction(
+        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
+    ) -> Iterator[Connection]:
+        with ExitStack() as stack:
+            connection = self._begin(stack, tenant, patience)
             if exclusive:
+                # A migration may build an index on a large table.
+                connection.allow_long_statements()
                 connection.execute("SELECT pg_advisory_xact_lock(?::bigint)", (_lock_id("exclusive"),))
             yield connection
-            connection.raw.commit()
+            with work.regardless():
+                connection.raw.commit()
+
+    def _begin(self, stack: ExitStack, tenant: str | None, patience: float) -> Connection:
+        end, script = time.monotonic() + patience, [_BEGIN, _lock_timeout(patience)]
+        if tenant is not None:
+            lock = f"SELECT FROM ledgers WHERE tenant = {quote(tenant)} FOR UPDATE"
+            script[1:1] = _lock_timeout(_TRY_SECONDS), lock
+        for attempt in itertools.count():
+            with ExitStack() as trying:
+                connection = trying.enter_context(self._connection())
+                with suppress(psycopg.errors.LockNotAvailable):
+                    connection.script(*script)
+                    stack.push(trying.pop_all())
+                    return connection
+            if time.monotonic() >= end:
+                break
+            time.sleep(min(attempt * _TRY_SECONDS / 2, _LONGEST_PAUSE_SECONDS))
+        raise held()
 
     @contextmanager
-    def snapshot(self) -> Iterator[_Connection]:
-        with self._turns.take(_WAIT_SECONDS), self._connection() as connection:
-            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    def snapshot(self) -> Iterator[Connection]:
+        with self._connection() as connection:
+            connection.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", _HOLD)
             yield connection
 
     @contextmanager
     def job(self, name: str) -> Iterator[bool]:
-        with self._connection() as connection:
-            [(mine,)] = connection.execute("SELECT pg_try_advisory_lock(?::bigint)", (_lock_id(name),))
+        """The lock is an idle transaction's. `ping` keeps it alive, so a frozen replica loses it."""
+        with self._spare(self._hung) as connection:
+            with work.doing(Within(WAIT_SECONDS)):
+                lock = f"SELECT pg_try_advisory_xact_lock({_lock_id(name)})"
+                mine = connection.script(_BEGIN, _JOB_HOLD, lock) == (True,)
+            with self._jobs_lock:
+                self._jobs.add(connection)
             try:
                 yield mine
             finally:
-                if mine:
-                    with work.regardless():
-                        connection.execute("SELECT pg_advisory_unlock(?::bigint)", (_lock_id(name),))
+                with self._jobs_lock:
+                    self._jobs.remove(connection)
+            # A rollback would also drop the connection's prepared statements.
+            with work.doing(Within(WAIT_SECONDS)):
+                connection.raw.commit()
 
     def ddl(self, sql: str) -> str:
         # Byte order, as in SQLite. It is also faster, and outlives an upgrade of the C library.
@@ -177,8 +172,27 @@ class Postgres:
         with work.regardless():
             self.execute("VACUUM keys, tenants, store")
 
-    def ping(self) -> None:
-        self.execute("SELECT 1")
+    def ping(self) -> str:
+        with work.doing(limit := Within(WAIT_SECONDS)):
+            try:
+                with self._spare(threading.Event()) as connection:
+                    [(origin,)] = connection.execute(f"SELECT {self.ORIGIN}")
+            except Fault:
+                if limit.seconds_left():
+                    raise
+                self._hung.set()
+                # If it was the network that failed, the idle connections will never answer either.
+                self._pool.drain()
+                raise unavailable() from None
+        self._hung.clear()
+        self._keep_jobs()
+        return str(origin)
+
+    def _keep_jobs(self) -> None:
+        with self._jobs_lock:
+            for connection in self._jobs:
+                with suppress(psycopg.Error, Fault), work.doing(Within(WAIT_SECONDS)):
+                    connection.script("SELECT")
 
     def close(self) -> None:
-        self._pool.close()
+        self._pool.close(timeout=1)

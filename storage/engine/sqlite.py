@@ -1,5 +1,6 @@
 """The SQLite engine: one server, one writer at a time, any number of readers."""
 
+import math
 import sqlite3
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,6 +66,9 @@ class _Connection:
         except sqlite3.Error as error:
             raise _fault(error) from error
 
+    def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
+        self.execute(f"DELETE FROM {table} WHERE {where}", params)
+
     def scan(self, table: str) -> Iterator[list[Row]]:
         last = -1
         while rows := self.execute(
@@ -75,6 +79,9 @@ class _Connection:
 
 
 class SQLite:
+    # Nothing can replace the file while a server holds it.
+    ORIGIN = "''"
+
     def __init__(self, path: Path, hold: bool = True) -> None:
         """`hold`: be the only one that holds this file, as a server must."""
         if sqlite3.sqlite_version_info < (3, 35):
@@ -112,7 +119,9 @@ class SQLite:
             self._readers.append(reader)
 
     @contextmanager
-    def transaction(self, exclusive: bool = False) -> Iterator[_Connection]:
+    def transaction(
+        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
+    ) -> Iterator[_Connection]:
         with self._writing.take():
             self._writer.execute("BEGIN IMMEDIATE")
             try:
@@ -146,10 +155,11 @@ class SQLite:
             finally:
                 self._writer.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
-    def ping(self) -> None:
+    def ping(self) -> str:
         self.execute("SELECT 1")
         if self._unpurged:
             self.purge()
+        return ""
 
     def close(self) -> None:
         with work.regardless(), self._writing.take():

@@ -1,5 +1,6 @@
 """Deleting what has expired: tokens, request ids, previews, undo data, change records and audit entries."""
 
+from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.memory import DAY, now
 from ...model.run import PREVIEW_LIFETIME, UNDO_LIFETIME, first_id
@@ -13,27 +14,36 @@ _REVISIONS_KEPT = 10_000
 
 
 def sweep(store: Store, audit_days: int) -> None:
-    """`audit_days` of 0 keeps the audit log for ever."""
+    """`audit_days` of 0 keeps the audit log for ever. If a tenant was held, it raises after the others."""
     dead = now() - _DEAD_TOKENS_KEPT
     with store.db.transaction() as tx:
         # An issuer's row stays while it links a revocation to the tokens that it issued.
         issuing = "SELECT 1 FROM tokens AS issued WHERE issued.issuer = tokens.id"
-        tx.execute(
-            f"DELETE FROM tokens WHERE (expires_at < ? OR revoked_at < ?) AND NOT EXISTS ({issuing})",
-            (dead, dead),
+        tx.delete_unheld(
+            "tokens", f"(expires_at < ? OR revoked_at < ?) AND NOT EXISTS ({issuing})", (dead, dead)
         )
-        tx.execute("DELETE FROM requests WHERE created_at < ?", (now() - requests.LIFETIME,))
-        tx.execute("DELETE FROM previews WHERE run < ?", (first_id(now() - PREVIEW_LIFETIME),))
+        tx.delete_unheld("requests", "created_at < ?", (now() - requests.LIFETIME,))
+        tx.delete_unheld("previews", "run < ?", (first_id(now() - PREVIEW_LIFETIME),))
+    skipped = None
     for tenant, revision in {"": 0, **store.revisions()}.items():
         try:
-            _sweep_undo(store, tenant)
-            _sweep_removals(store, tenant, revision - _REVISIONS_KEPT)
-            while audit_days and _prune_audit(store, tenant, now() - audit_days * DAY):
-                pass
+            with work.doing(work.Work(tenant)):
+                _sweep_tenant(store, tenant, revision, audit_days)
         except Fault as fault:
+            if fault.reason is Reason.TOO_BUSY:
+                skipped = fault
             # Damage is already reported, and must not keep the other tenants from their turn.
-            if fault.reason is not Reason.DAMAGED:
+            elif fault.reason is not Reason.DAMAGED:
                 raise
+    if skipped:
+        raise skipped
+
+
+def _sweep_tenant(store: Store, tenant: str, revision: int, audit_days: int) -> None:
+    _sweep_undo(store, tenant)
+    _sweep_removals(store, tenant, revision - _REVISIONS_KEPT)
+    while audit_days and _prune_audit(store, tenant, now() - audit_days * DAY):
+        pass
 
 
 def _sweep_undo(store: Store, tenant: str) -> None:
@@ -46,9 +56,9 @@ def _sweep_undo(store: Store, tenant: str) -> None:
 def _sweep_removals(store: Store, tenant: str, revision: int) -> None:
     old = "FROM removals WHERE tenant = ? AND revision <= ?"
     if store.db.execute(f"SELECT 1 {old} AND id <> ? LIMIT 1", (tenant, revision, SWEPT)):
-        with store.db.transaction() as tx:
-            tx.execute(f"DELETE {old}", (tenant, revision))
-            tx.execute("INSERT INTO removals VALUES (?, ?, ?, ?)", (tenant, revision, b"", SWEPT))
+        with store.transaction(tenant) as tx:
+            tx.db.execute(f"DELETE {old}", (tenant, revision))
+            tx.db.execute("INSERT INTO removals VALUES (?, ?, ?, ?)", (tenant, revision, b"", SWEPT))
 
 
 def _prune_audit(store: Store, tenant: str, before: int) -> bool:

@@ -20,7 +20,7 @@ from .policies import STAMP
 
 COLUMNS = TABLES["tokens"].columns
 _AUTHENTICATE = f"""SELECT {COLUMNS}, (SELECT {STAMP} FROM tenants WHERE name = tokens.tenant),
-    (SELECT revision FROM ledgers WHERE ledgers.tenant = tokens.tenant) FROM tokens WHERE digest = ?"""
+    (SELECT revision FROM ledgers WHERE ledgers.tenant = tokens.tenant), {{}} FROM tokens WHERE digest = ?"""
 
 
 def _invalid() -> Fault:
@@ -57,14 +57,14 @@ class Tokens:
             self._faults.record(row[2], f"token {row[1]}")
             return None
 
-    def authenticate(self, db: Queries, digest: bytes) -> tuple[Principal, bytes, int]:
-        """The principal and, to save two more queries, its tenant's policy stamp and revision."""
-        rows = db.execute(_AUTHENTICATE, (digest,))
-        who = self._unseal(db, rows[0][:-2]) if rows and rows[0][-2] is not None else None
+    def authenticate(self, db: Queries, digest: bytes, origin: str) -> tuple[Principal, Row]:
+        """The principal and, to save queries, its tenant's policy stamp and revision, and the origin."""
+        rows = db.execute(_AUTHENTICATE.format(origin), (digest,))
+        who = self._unseal(db, rows[0][:-3]) if rows and rows[0][-3] is not None else None
         if who is None:
             raise _invalid()
         _require_unexpired(who)
-        return who, rows[0][-2], rows[0][-1] or 0
+        return who, rows[0][-3:]
 
     def add(self, tx: Transaction, keyring: Keyring, grant: Grant) -> None:
         _put(tx, keyring, self.digest(grant.token), grant.principal)
@@ -144,7 +144,7 @@ class Tokens:
 
 
 def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> None:
-    who = replace(who, digest=b"", barred_spaces=frozenset(), closed_spaces=frozenset(), revision=0)
+    who = replace(who, digest=b"", barred_spaces=frozenset(), closed_spaces=frozenset(), revision=0, era=0)
     owner = keyring.name_of(Owner(who.actor))
     clear = (
         digest,

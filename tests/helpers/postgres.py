@@ -3,9 +3,12 @@
 import itertools
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -43,10 +46,10 @@ class Postgres:
             )
         )
         # It refuses to run as root, and another user cannot enter pytest's folders.
-        self._user = "nobody" if os.geteuid() == 0 else None
+        self.user = "nobody" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="sealmem-postgres-"))
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run(
             "initdb", "--no-sync", "--auth=trust", "--username=sealmem", "--encoding=UTF8", "--no-locale"
         )
@@ -54,13 +57,41 @@ class Postgres:
 
     def _run(self, program, *args):
         command = [self._programs / program, "-D", self.folder / "data", *args]
-        subprocess.run(command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", self._options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def take_standby(self):
+        """A copy that gets none of the later changes."""
+        command = [
+            self._programs / "pg_basebackup",
+            "-D",
+            self.folder / "standby",
+            "-d",
+            self.url("postgres"),
+        ]
+        subprocess.run(
+            [*command, "--checkpoint=fast", "--no-sync"], user=self.user, cwd=self.folder, check=True
+        )
+
+    def fail_over(self):
+        self.stop()
+        shutil.rmtree(self.folder / "data")
+        (self.folder / "standby").rename(self.folder / "data")
+        self.start()
+
+    @contextmanager
+    def hanging(self):
+        first = int((self.folder / "data/postmaster.pid").read_text().split()[0])
+        with (
+            frozen(first),
+            frozen(*map(int, Path(f"/proc/{first}/task/{first}/children").read_text().split())),
+        ):
+            yield
 
     def url(self, database):
         return f"postgresql://sealmem@127.0.0.1:{self.port}/{database}"
@@ -88,6 +119,56 @@ class Postgres:
     def close(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+
+@contextmanager
+def frozen(*pids):
+    def send(number):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
+
+
+def find_pgbouncer():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+@contextmanager
+def pgbouncer(program, cluster):
+    """In transaction mode, on loopback. Gives a function from a database's URL to its URL through it."""
+    port = free_port()
+    (users := cluster.folder / "users").write_text('"sealmem" ""\n')
+    (settings := cluster.folder / f"pgbouncer-{port}.ini").write_text(
+        f"""[databases]
+* = host=127.0.0.1 port={cluster.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = trust
+auth_file = {users}
+pool_mode = transaction
+default_pool_size = 8
+server_round_robin = 1
+server_login_retry = 1
+"""
+    )
+    process = subprocess.Popen([program, "--quiet", settings], user=cluster.user, cwd=cluster.folder)
+    try:
+        while process.poll() is None:
+            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.02)
+        yield lambda url: url.replace(f":{cluster.port}/", f":{port}/")
+    finally:
+        process.kill()
+        process.wait()
 
 
 def sql(url, statement, *params):

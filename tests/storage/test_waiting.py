@@ -41,9 +41,9 @@ def test_a_writer_leaves_the_queue_with_its_caller(server):
     with store.transaction("default"):
         with pytest.raises(Error, match=r"(?i)deadline|time"):
             hasty.write("late")
-        eventually(lambda: not store._writers["default"]._waiting)
+        eventually(lambda: not store.queues._queues["default"]._waiting)
     assert texts(server.admin) == []
-    eventually(lambda: not store._writers)
+    eventually(lambda: not store.queues._queues)
 
 
 @pytest.mark.parametrize("statement", ["execute", "many"])

@@ -1,0 +1,61 @@
+"""Where each tenant's writers wait, holding no connection that another tenant needs."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from weakref import WeakValueDictionary
+
+from cachetools import TTLCache
+
+from ...model.errors import Fault, Reason
+from ...model.turns import Turns
+from ..engine.database import Database, Transaction
+
+# For a while after a tenant was skipped, background work only glances at it.
+_GLANCE_SECONDS = 0.1
+_GLANCING_SECONDS = 30
+
+
+class _Patience(threading.local):
+    seconds = math.inf
+
+
+class Queues:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        # A tenant's queue lasts only while somebody is in it.
+        self._queues: WeakValueDictionary[str, Turns] = WeakValueDictionary()
+        self._skipped: TTLCache[str, bool] = TTLCache(10_000, _GLANCING_SECONDS)
+        self._patience = _Patience()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def skipping_after(self, seconds: float) -> Iterator[None]:
+        """On this thread, a transaction raises TOO_BUSY rather than wait longer for its tenant."""
+        before, self._patience.seconds = self._patience.seconds, seconds
+        try:
+            yield
+        finally:
+            self._patience.seconds = before
+
+    @contextmanager
+    def transaction(self, tenant: str) -> Iterator[Transaction]:
+        seconds = self._patience.seconds
+        with self._lock:
+            queue = self._queues.get(tenant) or self._queues.setdefault(tenant, Turns("the tenant"))
+            if glancing := seconds < math.inf and tenant in self._skipped:
+                seconds = _GLANCE_SECONDS
+        with ExitStack() as stack:
+            try:
+                end = time.monotonic() + seconds
+                stack.enter_context(queue.take(seconds))
+                left = max(end - time.monotonic(), _GLANCE_SECONDS)
+                db = stack.enter_context(self._db.transaction(tenant=tenant, patience=left))
+            except Fault as fault:
+                if fault.reason is Reason.TOO_BUSY and seconds < math.inf and not glancing:
+                    with self._lock:
+                        self._skipped[tenant] = True
+                raise
+            yield db
