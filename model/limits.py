@@ -4,7 +4,7 @@ import re
 from collections.abc import Sized
 
 from .errors import Fault, Reason, invalid, quote
-from .memory import MOOD_LAYER, Memory
+from .memory import DEFAULT_LAYER, DEFAULT_SPACE, MOOD_LAYER, TURN_LAYER, Memory
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -76,13 +76,19 @@ def check_layer(value: str) -> None:
         )
 
 
+def _check_names(layer: str, space: str, author: str, role: str) -> None:
+    if layer not in (DEFAULT_LAYER, TURN_LAYER):
+        check_layer(layer)
+    if space != DEFAULT_SPACE:
+        check_name("space", space)
+    check_size("author", author, NAME_BYTES)
+    check_size("role", role, NAME_BYTES)
+
+
 def check_memory(memory: Memory) -> None:
     check_text("text", memory.text, MOOD_BYTES if memory.layer == MOOD_LAYER else TEXT_BYTES)
     check_size("key", memory.key, KEY_BYTES)
-    check_layer(memory.layer)
-    check_name("space", memory.space)
-    check_size("author", memory.author, NAME_BYTES)
-    check_size("role", memory.role, NAME_BYTES)
+    _check_names(memory.layer, memory.space, memory.author, memory.role)
     check_count("sources", memory.sources, LIST_ITEMS)
     for name in ("tags", "applies_when", "not_when"):
         if phrases := getattr(memory, name):

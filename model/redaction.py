@@ -64,7 +64,7 @@ def redact(text: str) -> tuple[str, int]:
     """The text with MARK for each credential, and how many there were."""
     lowered, total = text.lower(), 0
     cues = work.checked(_CUES) if len(text) > _STRIDE else _CUES
-    for pattern in dict.fromkeys(pattern for cue, pattern in cues if cue in lowered):
+    for pattern in {pattern: None for cue, pattern in cues if cue in lowered}:
         parts = _around(pattern, text)
         text, total = MARK.join(parts), total + len(parts) - 1
     return text, total

@@ -71,11 +71,11 @@ def regardless() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def holding() -> Iterator[None]:
-    """For the time that the current work holds a lock that other callers need."""
+def holding(count: int = 1) -> Iterator[None]:
+    """For the time that the current work holds a lock that others need. With -1, one is not counted."""
     work = _current.work
-    work.holding += 1
+    work.holding += count
     try:
         yield
     finally:
-        work.holding -= 1
+        work.holding -= count

@@ -6,15 +6,17 @@ Each method works out what the change would be, asks `auth` for one decision, an
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..auth import decisions
+from ..common.batches import chunks
 from ..model import limits, work, writing
 from ..model.errors import Fault, Reason, not_found
 from ..model.event import Action
-from ..model.memory import NO_SESSION, Memory, Owner, Sensitivity
+from ..model.memory import NO_SESSION, TURN_LAYER, Memory, Owner, Sensitivity
 from ..model.plan import Edit, Step, onto
 from ..model.run import Run
 from ..model.writing import Draft, Request, Update, Written
@@ -26,6 +28,9 @@ from .reader import Reader
 from .tenancy import requests
 from .tenancy.tokens import Tokens
 from .upkeep import previews, progress, undo
+
+_SEALED_AT_ONCE = 64
+_SHORT_CHARACTERS = 4096
 
 
 class Writer(Reader):
@@ -143,9 +148,19 @@ class Writer(Reader):
         return [Written(memories[id], *rest) for id, *rest in outcomes]
 
     def backfill(self, turns: Sequence[Memory]) -> writing.Backfilled:
-        result = self.preview_backfill(turns)
-        editing.trim_moods(self._changes, kept={turn.id for turn in self._add(result.new)})
+        with nullcontext() if self._is_quick(turns) else self._changes.tx.db.aside():
+            result = self.preview_backfill(turns)
+            kept = {turn.id for part in _parts(result.new) for turn in self._add(part)}
+        editing.trim_moods(self._changes, kept)
         return result
+
+    def _is_quick(self, turns: Sequence[Memory]) -> bool:
+        """Whether these are a few short turns of a new session, so that nothing stored has to be opened."""
+        return (
+            len(turns) <= _SEALED_AT_ONCE
+            and all(turn.layer == TURN_LAYER and len(turn.text) <= _SHORT_CHARACTERS for turn in turns)
+            and not self._rows.key_of_owner(Owner(self.who.actor, self.who.session))
+        )
 
     def vote(self, id: str, agrees: bool | None) -> Memory:
         """Each reader has one vote, and None takes it back."""
@@ -244,3 +259,10 @@ class Writer(Reader):
         decisions.may_embed(self.who)
         if self.get_many([memory.id]).get(memory.id) == memory:
             vectors.put(self._changes, memory, model, passages, packed)
+
+
+def _parts(memories: Sequence[Memory]) -> Iterator[Sequence[Memory]]:
+    """Each takes about a millisecond to seal."""
+    for part in chunks(memories, _SEALED_AT_ONCE):
+        large = sum(len(memory.text) for memory in part) > _SEALED_AT_ONCE * _SHORT_CHARACTERS
+        yield from work.checked(chunks(part, 1) if large else [part])

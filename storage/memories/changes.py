@@ -53,7 +53,10 @@ class Changes(Rows):
             owner = memory.label.key_owner
             clear = columns.clear(memory, self.keyring, self._sealing_key(owner))
             rows.append(self.seal("memories", owner, clear, msgpack.encode(memory)))
-        self.put("memories", rows, revision=self.tx.revision())
+        if self.tx.db.is_aside:
+            self.tx.db.stage(rows, self.tx.revision())
+        else:
+            self.put("memories", rows, revision=self.tx.revision())
         self.tx.memories += len(rows)
         self.tx.bytes += sum(len(row[-1]) for row in rows)
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...model import limits, work
 from ...model.event import Action
-from ...model.memory import MOOD_LAYER, PROFILE_LAYER, SUMMARY_LAYER, Memory, now
+from ...model.memory import MOOD_LAYER, PROFILE_LAYER, SUMMARY_LAYER, Memory, Sensitivity, now
 from . import finding, removal, tombstones
 from .changes import Changes
 
@@ -115,5 +115,5 @@ def trim_moods(changes: Changes, kept: set[str]) -> None:
 
 
 def _note(changes: Changes, old: Memory | None, new: Memory) -> None:
-    newly_shared = new.label.shared and not (old and old.label.shared)
+    newly_shared = new.sensitivity <= Sensitivity.INTERNAL and not (old and old.label.shared)
     changes.audited[Action.SHARE if newly_shared else Action.WRITE].append(new.id)

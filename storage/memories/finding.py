@@ -10,6 +10,7 @@ from ...common.batches import chunks
 from ...model.memory import Label
 from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
+from ..tenancy.staging import VISIBLE
 from . import columns
 from .rows import Rows
 
@@ -50,7 +51,9 @@ def by_keys(rows: Rows, label: Label, keys: Sequence[str]) -> Iterator[Row]:
         holder = rows.keyring.name_of(label.key_owner)
         for part in chunks(keys, _AT_ONCE):
             digests = [columns.lookup(key, label.actor, name) for name in part]
-            yield from where(rows, f"holder = ? AND lookup IN ({marks(part)})", (holder, *digests))
+            yield from where(
+                rows, f"holder = ? AND lookup IN ({marks(part)}) AND {VISIBLE}", (holder, *digests)
+            )
 
 
 def by_text(rows: Rows, label: Label, text: str) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from ..crypto.sealing import Key, Unsealable, key_id
 from ..engine.database import Queries, Row, marks
 from ..engine.tables import TABLES
 from ..faults import Faults
+from ..tenancy.staging import VISIBLE
 from . import columns
 
 # The audience of an admin who asks for all owners.
@@ -49,8 +50,9 @@ class Rows:
     def pages(self, audience: bytes, revision: int = 0, table: str = "memories") -> Iterator[list[Row]]:
         """An audience's rows from after this revision, each with its own revision as a last column."""
         column, value = ("tenant", self.tenant) if audience == EVERYONE else ("audience", audience)
-        sql = f"""SELECT {TABLES[table].columns}, revision FROM {table}
-                  WHERE {column} = ? AND (revision, id) > (?, ?) ORDER BY revision, id LIMIT {_PAGE}"""
+        visible = VISIBLE if table == "memories" else "TRUE"
+        sql = f"""SELECT {TABLES[table].columns}, revision FROM {table} WHERE {visible}
+                  AND {column} = ? AND (revision, id) > (?, ?) ORDER BY revision, id LIMIT {_PAGE}"""
         after = (revision + 1, "")
         while page := self.db.execute(sql, (value, *after)):
             yield page

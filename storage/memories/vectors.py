@@ -6,12 +6,13 @@ from collections.abc import Callable
 from ...model.memory import Memory, Sensitivity
 from ..engine.database import Database, Row
 from ..engine.tables import MEMORY_COLUMNS
+from ..tenancy.staging import VISIBLE
 from .changes import Changes
 from .rows import Rows
 
 # (revision, id) of the last memory that was dealt with.
 Cursor = tuple[int, str]
-_LACKING = """FROM memories WHERE tenant = ? AND (revision, id) > (?, ?) AND sensitivity <= ?
+_LACKING = f"""FROM memories WHERE tenant = ? AND (revision, id) > (?, ?) AND sensitivity <= ? AND {VISIBLE}
     AND NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.id = memories.id AND vectors.model = ?)"""
 
 

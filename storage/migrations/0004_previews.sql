@@ -22,3 +22,6 @@ CREATE INDEX memories_of_moods ON memories (holder, layer) WHERE layer = 'mood';
 CREATE INDEX undo_by_kind ON undo (runner, audience, sensitivity, layer, space, run);
 DROP INDEX undo_by_runner;
 CREATE INDEX undo_by_runner ON undo (runner, run, audience);
+
+-- The revision of memories that are being stored over several transactions, and are not to be read, or 0.
+ALTER TABLE ledgers ADD COLUMN staged BIGINT NOT NULL DEFAULT 0;

@@ -26,6 +26,7 @@ from ..engine.tables import TABLES
 from ..memories import columns, erasure
 from ..memories.changes import Changes
 from ..store import Store
+from ..tenancy import staging
 from ..tenancy.transaction import create_totals
 from . import tenants
 
@@ -142,6 +143,7 @@ def _require_newest(keyring: _Staged, data: _Staged, target: Database | None) ->
 def _settle(store: Store) -> Restored:
     """Drop what was erased after the data was taken, and open all the rest."""
     db = store.db
+    staging.discard_all(db)
     [(taken,)] = db.execute("SELECT COUNT(*) FROM memories")
     with db.transaction() as tx:
         _drop_keyless(tx)

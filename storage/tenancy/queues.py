@@ -11,7 +11,8 @@ from cachetools import TTLCache
 
 from ...model.errors import Fault, Reason
 from ...model.turns import Turns
-from ..engine.database import Database, Transaction
+from ..engine.database import Database
+from .staging import StagedTransaction
 
 # For a while after a tenant was skipped, background work only glances at it.
 _GLANCE_SECONDS = 0.1
@@ -41,7 +42,7 @@ class Queues:
             self._patience.seconds = before
 
     @contextmanager
-    def transaction(self, tenant: str) -> Iterator[Transaction]:
+    def transaction(self, tenant: str) -> Iterator[StagedTransaction]:
         seconds = self._patience.seconds
         with self._lock:
             queue = self._queues.get(tenant) or self._queues.setdefault(tenant, Turns("the tenant"))
@@ -52,7 +53,7 @@ class Queues:
                 end = time.monotonic() + seconds
                 stack.enter_context(queue.take(seconds))
                 left = max(end - time.monotonic(), _GLANCE_SECONDS)
-                db = stack.enter_context(self._db.transaction(tenant=tenant, patience=left))
+                db = stack.enter_context(StagedTransaction(self._db, tenant, left))
             except Fault as fault:
                 if fault.reason is Reason.TOO_BUSY and seconds < math.inf and not glancing:
                     with self._lock:

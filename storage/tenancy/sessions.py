@@ -4,6 +4,7 @@ from ...model.errors import Fault, Reason, quote
 from ...model.memory import Owner, now
 from ..engine.database import Row
 from ..memories.rows import Rows
+from .staging import VISIBLE
 from .transaction import TenantTransaction
 
 
@@ -32,8 +33,8 @@ def opened(rows: Rows, actor: str) -> dict[str, int]:
 
 def with_private(rows: Rows, actor: str) -> list[Row]:
     """Each session of the actor's that has private or secret memories, once for each of their categories."""
-    sql = """SELECT DISTINCT s.session, sensitivity, layer, space FROM sessions s
-             JOIN memories ON audience = s.holder WHERE s.tenant = ? AND s.actor = ?"""
+    sql = f"""SELECT DISTINCT s.session, sensitivity, layer, space FROM sessions s
+             JOIN memories ON audience = s.holder WHERE s.tenant = ? AND s.actor = ? AND {VISIBLE}"""
     return rows.db.execute(sql, (rows.tenant, actor))
 
 

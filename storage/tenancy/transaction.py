@@ -16,6 +16,7 @@ from ..engine.database import Transaction
 from ..engine.tables import TABLES
 from ..faults import Faults
 from . import audit
+from .staging import StagedTransaction
 
 # Each time that a tenant has sealed this many rows, its data keys are replaced as they are next used.
 # AES-GCM with random nonces is good for 16 times as many under one key.
@@ -29,16 +30,18 @@ def create_totals(db: Transaction, keyring: Keyring) -> None:
 
 
 class TenantTransaction:
-    def __init__(self, db: Transaction, keyring: Keyring, faults: Faults) -> None:
+    def __init__(self, db: StagedTransaction, keyring: Keyring, faults: Faults) -> None:
         self.db = db
         self.keyring = keyring
         self.faults = faults
-        sql = f"SELECT {_TOTALS} FROM ledgers WHERE tenant = ?{db.FOR_UPDATE}"
+        sql = f"SELECT staged, {_TOTALS} FROM ledgers WHERE tenant = ?{db.FOR_UPDATE}"
         if not (found := db.execute(sql, (keyring.tenant,))):
             faults.record(keyring.tenant, "totals")
             raise damaged("the tenant's row of totals")
-        self._before = found[0]
-        self._revision, self.memories, self.bytes, self.encryptions, self.keys_since, chain = found[0]
+        staged, self._before = found[0][0], found[0][1:]
+        if staged:
+            db.discard()
+        self._revision, self.memories, self.bytes, self.encryptions, self.keys_since, chain = self._before
         self.chain, self.events = audit.resume(db, keyring, faults, chain)
 
     def revision(self) -> int:
