@@ -116,7 +116,9 @@ def edit(caller, t):
 
 
 def forget(caller, t):
-    return edit(caller, t) or those(PROTECTED=t.protected)
+    """Without override. Protection is reported before the rights that the memory's layer needs."""
+    not_owner = those(NOT_OWNER=t.actor != "alice" and not caller.admin)
+    return find(caller, t) or not_owner or those(PROTECTED=t.protected) or use_layer(caller, t)
 
 
 def has_callers_key(t):
