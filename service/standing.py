@@ -13,8 +13,9 @@ from ..model.filter import Filter
 from ..model.memory import DEFAULT_SPACE, TURN_LAYER, USER_ROLE, now
 from ..recall.index import own_turns
 from ..recall.index.findings import Findings
-from ..recall.index.partition import ASSISTANT, Ints, Partition
+from ..recall.index.partition import Ints, Partition
 from ..recall.index.selection import Selection
+from ..recall.rank.exchange import persons_turn_before
 from ..recall.statements import giving
 from ..recall.statements import said as saying
 from ..recall.statements.replacement import Relation
@@ -30,7 +31,6 @@ _STATES = {
     Relation.SURE: pb.STATEMENT_STATE_REPLACED,
     Relation.REPEAT: pb.STATEMENT_STATE_REPEATED,
 }
-_LOOK_BACK = 8
 _MOST_TRIED = 500
 
 
@@ -85,16 +85,8 @@ def _read(turns: _Turns, reader: Reader) -> Ints:
             memories = reader.get_many([part.ids[head] for head in heads])
             for head in heads:
                 if memory := memories.get(part.ids[head]):
-                    findings.put(head, saying.in_turn(memory, _turn_before(part, head)))
+                    findings.put(head, saying.in_turn(memory, persons_turn_before(part, head)))
         return findings.stating(turns.heads)
-
-
-def _turn_before(part: Partition, head: int) -> str:
-    for _ in range(_LOOK_BACK):
-        head = part.before.item(head)
-        if not part.traits.item(head) & ASSISTANT:
-            return part.ids[head]
-    return ""
 
 
 def _seen_from(space: str, closed: frozenset[str], stating: Sequence[tuple[Findings, Ints]]) -> list[Said]:

@@ -30,6 +30,22 @@ def following(selections: Sequence[Selection], id: str) -> Exchange:
     return Exchange([], [])
 
 
+def preceding(selections: Sequence[Selection], id: str) -> str:
+    """The id of the latest turn before it that is not the assistant's."""
+    for selection in selections:
+        if head := selection.part.heads.get(id):
+            return persons_turn_before(selection.part, head)
+    return ""
+
+
+def persons_turn_before(part: Partition, head: int) -> str:
+    for _ in range(_LOOK_AHEAD):
+        head = part.before.item(head)
+        if not part.traits.item(head) & ASSISTANT:
+            return part.ids[head]
+    return ""
+
+
 def _after(part: Partition, head: int) -> Iterator[int]:
     for _ in range(_LOOK_AHEAD):
         if not (head := part.after.item(head)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import tzinfo
+from typing import Protocol
 
 from ...model.memory import Memory
 from ..text.excerpt import excerpt
@@ -14,6 +15,14 @@ EXCERPTS = (1000, 400, 120)
 Following = Callable[[str], tuple[list[Memory], list[Memory]]]
 
 
+class Statements(Protocol):
+    """What the person's statements mean for a turn."""
+
+    def refusal(self, memory: Memory) -> Verdict | None: ...
+
+    def shown(self, memory: Memory, text: str) -> str: ...
+
+
 class Routed:
     def __init__(
         self,
@@ -22,6 +31,7 @@ class Routed:
         budget: int,
         zone: tzinfo,
         fits_reply: Callable[[Memory], bool],
+        statements: Statements,
     ) -> None:
         # Each with the text that is shown of it, the best first.
         self.hits: list[tuple[Ruling, str]] = []
@@ -31,6 +41,7 @@ class Routed:
         self._budget = budget
         self._zone = zone
         self._fits_reply = fits_reply
+        self._statements = statements
         self._room = self._block().room
         self._given: set[str] = set()
         self._said: set[tuple[str, str]] = set()
@@ -64,10 +75,13 @@ class Routed:
         if refusal := refusal or self._add([hit, *corrections], EXCERPTS):
             self.rulings[hit.memory.id] = hit._replace(verdict=refusal)
         for reply in replies if refusal in (None, verdicts.DUPLICATE) else ():
-            if (reply.memory.author, reply.memory.text) not in self._said:
+            said = (reply.memory.author, reply.memory.text) in self._said
+            if not (said or self._statements.refusal(reply.memory)):
                 self._add([reply], EXCERPTS[1:])
 
     def _useless(self, judge: Judge, memory: Memory, answered: bool) -> Verdict | None:
+        if refusal := self._statements.refusal(memory):
+            return refusal
         if not answered and judge.only_asks_again(memory):
             return verdicts.SAYS_NOTHING
         return verdicts.DUPLICATE if (memory.author, memory.text) in self._said else None
@@ -81,7 +95,7 @@ class Routed:
         if len(self.hits) + len(group) > self._limit:
             return verdicts.OVER_LIMIT
         for size in sizes:
-            shown = [(one, excerpt(one.memory.text, one.found.passage, self._terms, size)) for one in group]
+            shown = [(one, self._excerpt(one, size)) for one in group]
             trial = self._block()
             trial.room = self._room
             if all(trial.add(one.memory, text) for one, text in shown):
@@ -94,6 +108,11 @@ class Routed:
                 self._said.update((one.memory.author, one.memory.text) for one in group)
                 return None
         return verdicts.OVER_BUDGET
+
+    def _excerpt(self, one: Ruling, size: int) -> str:
+        return self._statements.shown(
+            one.memory, excerpt(one.memory.text, one.found.passage, self._terms, size)
+        )
 
     def _block(self) -> packing.Block:
         return packing.Block(packing.RECALLED, self._budget, self._zone)

@@ -37,6 +37,8 @@ CORRECTION = Verdict(Decision.ACCEPT, "correction")
 OVER_LIMIT = Verdict(Decision.DEFER, "limit")
 OVER_BUDGET = Verdict(Decision.DEFER, "budget")
 DUPLICATE = Verdict(Decision.REJECT, "duplicate")
+REPLACED = Verdict(Decision.REJECT, "replaced")
+DISMISSED = Verdict(Decision.REJECT, "dismissed")
 LOW_COVERAGE = Verdict(Decision.REJECT, "low_coverage")
 SAYS_NOTHING = Verdict(Decision.REJECT, "says_nothing")
 

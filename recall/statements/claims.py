@@ -61,6 +61,11 @@ def claim(sentences: Sequence[Sentence]) -> Claim:
     )
 
 
+def touching_terms(text: str) -> Terms:
+    """The terms by which a prompt meets a statement. One Chinese character alone says too little."""
+    return Terms(term for term in analysis.content_terms(text) if len(term) > 1) - _RULE_TERMS - _RULE_PAIRS
+
+
 def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
     """Each word with its role. A reason or an example is no part of the claim."""
     framing, starts = set[int](), dict[int, int]()

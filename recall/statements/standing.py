@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...model.memory import gist
+from .claims import touching_terms
 from .finder import Span
 from .replacement import Relation, relation
 from .said import Said
@@ -49,6 +50,10 @@ class Statement:
     def gist(self) -> str:
         return gist(self.said.span.text)
 
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return touching_terms(self.said.span.text)
+
     @property
     def chain(self) -> list["Statement"]:
         return [*self.doubted, self]
@@ -57,17 +62,25 @@ class Statement:
 class Standing:
     def __init__(self, said: Sequence[Said]) -> None:
         said = _most_telling(said)
-        themes = _themes(said)
+        self.themes = _themes(said)
         # Oldest first, with the replaced and the dismissed.
         self.statements: list[Statement] = []
         self._by_term: defaultdict[str, dict[Statement, None]] = defaultdict(dict)
         self.by_turn: dict[str, list[Statement]] = {}
         for one in said:
-            self._take(Statement(one, _firmness(one.span, themes)))
+            self._take(Statement(one, _firmness(one.span, self.themes)))
         # What is given, the firmest first and then the newest. Each brings its `chain`.
         self.entries = sorted(
             (one for one in reversed(self.statements) if one.holds and not one.successor), key=_rank
         )
+
+    @cached_property
+    def by_word(self) -> dict[str, list[Statement]]:
+        found = defaultdict(list)
+        for one in self.statements:
+            for term in one.terms:
+                found[term].append(one)
+        return dict(found)
 
     def _take(self, new: Statement) -> None:
         span = new.said.span

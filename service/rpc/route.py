@@ -1,5 +1,7 @@
 """Route: whether a prompt needs memory, which memories qualify, and the block that carries them."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from sealmem.v1 import memory_pb2 as pb
@@ -14,12 +16,17 @@ from ...model.principal import Principal
 from ...recall.index import listing
 from ...recall.rank import exchange, gate, packing, verdicts
 from ...recall.rank.routed import EXCERPTS, Routed
+from ...recall.statements import giving
+from ...recall.statements.offering import Offer
+from ...recall.statements.standing import Standing
 from ...recall.text.excerpt import excerpt
 from ...storage.reader import Reader
-from .. import searching, wire
+from .. import searching, standing, wire
 from ..call import Call
 
 _FEWEST_CANDIDATES = 24
+# With a smaller budget, statements get only what the hits leave.
+_ROOM_FOR_STATEMENTS = 1200
 
 
 def spaces(who: Principal, named: str) -> frozenset[str]:
@@ -48,13 +55,18 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
         budget -= len(reply.context.encode())
     if not reply.needed:
         return reply
+    on = choice.has(TURN_LAYER) and (request.statements or not request.HasField("statements"))
+    known = standing.of(call, reader, request.space) if on else Standing([])
+    offer = Offer(known, request.prompt, filter.not_ids, call.who.session * request.exclude_own_turns)
+    reserved = budget // 3 if offer.may_give and budget >= _ROOM_FOR_STATEMENTS else 0
     count = max(2 * limit, _FEWEST_CANDIDATES)
     for subject in gate.subjects(request.prompt):
         among = replace(filter, not_layers=filter.not_layers | {TURN_LAYER}) if subject.chore else filter
         with searching.run(
             call, reader, subject.text, among, zone, count, request.explain, judge=True
         ) as result:
-            routed = Routed(result.terms, limit, budget, zone, searching.Room(budget).take)
+            offer.turn_before = partial(exchange.preceding, result.selections)
+            routed = Routed(result.terms, limit, budget - reserved, zone, searching.Room(budget).take, offer)
             _fill(routed, subject, result, reader)
         reply.semantic = result.semantic
         # If no subject finds anything, the verdicts are those of the first.
@@ -62,7 +74,20 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
             _report(reply, routed)
         if routed.hits:
             break
+    if entries := offer.entries({hit.memory.id for hit in reply.hits}):
+        entries = giving.not_in_notes(entries, _given_notes(call, reader, filter))
+        room = min(budget // 3 if reserved else budget, budget - len(routed.text().encode()))
+        block = standing.packed(reader, entries, room, zone, request.space)
+        reply.statements.extend(map(standing.message, block.given))
+        reply.context += block.text()
     return reply
+
+
+def _given_notes(call: Call, reader: Reader, routed: Filter) -> list[Memory]:
+    """The standing notes that the agent says it has."""
+    with call.services.indexes.select(reader, Filter(layers=frozenset(STANDING_LAYERS))) as selections:
+        ids = sorted(routed.not_ids.intersection(listing.ids(selections)))
+    return [note for note in reader.get_many(ids[: limits.PAGE]).values() if not note.compiled]
 
 
 def _fill(routed: Routed, subject: gate.Subject, result: searching.Searched, reader: Reader) -> None:
