@@ -16,6 +16,7 @@ _FRAMES = frozenset({Kind.OPENER, Kind.REQUEST, Kind.LASTING, Kind.DENIAL, Kind.
 # What is denied or given up runs to one of these.
 _ENDS_DENIAL = frozenset({BREAK, "but", "so", "换", "改", "迁"})
 _SAID, _DENIED, _RETIRED, _IGNORED = range(4)
+_MOST_PARTS = 3
 
 Terms = frozenset[str]
 
@@ -35,6 +36,8 @@ class Claim(NamedTuple):
     adds: bool
     # It has sentences that each say something, so no one correction replaces all of it.
     compound: bool = False
+    # If it gives values to several subjects: "start names with x_ and end files with _y".
+    parts: tuple["Claim", ...] = ()
 
     @property
     def affirmed(self) -> Terms:
@@ -48,6 +51,18 @@ class Claim(NamedTuple):
 def claim(sentences: Sequence[Sentence]) -> Claim:
     marked = [pair for one in sentences for pair in (*_marked(one), (Word(BREAK, 0), _IGNORED))]
     kinds = frozenset[Kind]().union(*(one.kinds for one in sentences))
+    whole = _claim(marked, kinds)
+    if len(whole.values) > 1:
+        sides = (
+            list(side) for joins, side in groupby(marked, lambda pair: pair[0].text == "and") if not joins
+        )
+        parts = tuple(_claim(side, kinds) for side in sides)
+        if 1 < len(parts) <= _MOST_PARTS and all(part.subject and part.values for part in parts):
+            return whole._replace(parts=parts)
+    return whole
+
+
+def _claim(marked: list[tuple[Word, int]], kinds: frozenset[Kind]) -> Claim:
     phrases = list(_phrases(marked, _SAID))
     return Claim(
         frozenset(map(Terms, phrases)),

@@ -50,6 +50,7 @@ class Kind(Enum):
     OPENER = "opens a sentence and says nothing", 0
     REQUEST = "introduces a directive", 0
     ASKING = "asks for help", 0
+    DELIVERABLE = "asks for one text or answer", 0
     HANDOVER = "hands over someone else's text", 0
     OWN_LIST = "introduces the speaker's own rules", 0
     BACK_REFERENCE = "leans on the sentence before", 0

@@ -52,7 +52,10 @@ CUES = (
         (makes|make) me (sick|ill|anxious|nauseous|uncomfortable),
         i (find|consider) … (too|boring|annoying|distracting|stressful|unappealing|overwhelming|
             tedious), i (learn|work|study|focus) (best|better), is not (for me|my thing),
-        are not (for me|my thing)"""),
+        are not (for me|my thing),
+        i (have|hold|take) (a|an) (strong|deep|firm|severe|serious|strict|chronic|ethical|moral|
+            personal|lifelong) _, i believe in, i (have|hold) … (bias|stance|belief|commitment),
+        i am (a|an) (strong|firm|strict|avid|big|huge|devout) _"""),
     Cue(Kind.SELF, "I'm lactose intolerant.", """
         (i am|i have been|we are|i went|i became|my _ is) (not|no longer|) … (allergic|intolerant|vegan|
             vegetarian|pescatarian|diabetic|celiac|coeliac|pregnant|blind|colorblind|deaf|dyslexic|
@@ -95,7 +98,10 @@ CUES = (
         i (always|never|only|usually|rarely|seldom|mostly|normally|generally|exclusively|tend to|
             try not to) _, i (will not|can not|do not) _ (any|anything|_s|_ _s),
         i (am|get) (easily|always|never) _,
-        i (need|require|want|expect) (all|my|everything|only|_s|_ _s) (to|that|with|in|without)"""),
+        i (need|require|want|expect) (all|my|everything|only|_s|_ _s) (to|that|with|in|without),
+        i (am|was) (raised|diagnosed|trained),
+        i (choose|seek|insist|demand|practice|practise|observe|rely on),
+        i (can only|will only|can no longer) _"""),
     Cue(Kind.PROHIBITION, "Don't touch the legacy folder.", """
         ^do not, ^avoid, ^refrain from, ^no more,
         ^(stop|quit) (using|adding|writing|doing|_ the|_ me|_ing), you (must|should|may|shall) not,
@@ -137,7 +143,7 @@ CUES = (
     Cue(Kind.GENERAL, "Every endpoint checks the tenant.", """
         all (_s|_ _s|_ _ _s|your|new|our|of your), ^(all|every|each|any|new), every, for (any|each),
         (anything|everything|everywhere), your (_s|_ _s|_ _ _s|code), ^for (_s|_ _s|_ _ _s) $, for _ing"""),
-    Cue(Kind.CONTRAST, "Use zod, not joi.", "instead of, rather than, ^not _, ^never _, _ over _, _ not _ $"),
+    Cue(Kind.CONTRAST, "Use zod, not joi.", "instead of, rather than, ^not _, _ over _, _ not _ $"),
     Cue(Kind.CHANGE, "The default branch is now main.", """
         (is|are|we|i|should) now, _ now $, no longer, (anymore|any more) $, instead, ^actually,
         ^correction,
@@ -238,6 +244,9 @@ CUES = (
         i (need|want|would like) (a|an|help|some|the), i (need|want|would like) to {_WORK},
         i am (trying|looking|building|writing|working on|solving), ^(what|why) (is|does|would), help me,
         ^you are (a|an|now), your (task|job|goal) is"""),
+    Cue(Kind.DELIVERABLE, "Give me five names.", """
+        (give|write|tell|find|make|show) me, ^(write|draft|compose|generate|suggest|list) (a|an|#|some),
+        i (need|want) (a|an), ^(solve|calculate|prove|describe)"""),
     Cue(Kind.HANDOVER, "Here is the mail:", f"""
         (here is|here are|this is|below is|see|attached is|i got|i received|look at|found) … {_TEXT},
         ^(translate|summarise|summarize|proofread|rewrite|rephrase|paraphrase|correct|review|edit|
@@ -256,7 +265,7 @@ CUES = (
         all of them, (in|to|for) them $, ^(start|end|begin) (them|it),
         ^(always|never|do not) do (this|that|it), (apply|follow|remember) (this|that|it), that _ alone"""),
     Cue(Kind.AMENDMENT, "No, make that 30.", """
-        ^(actually|sorry|wait|) (make (it|that)|i meant|change (it|that) to) #"""),
+        ^(actually|sorry|wait|) (make it|make that|i meant|change it to|change that to) #"""),
     Cue(Kind.REASON, "Use tabs because they are smaller.", """
         because, since, so that, even (if|when|though), as in, for (example|instance), such as,
         ^like (this|that|a|the|#), due to,
@@ -330,8 +339,8 @@ RULE_WORDS = """
     write create define declare new now go forward future time every whenever regard come specific instead
     rather thing one way let us get update important still well anymore longer actually move switch change
     upgrade yesterday today last week day habit adopt consistently lower case lowercase underscore stop love
-    enjoy hate dislike avoid everywhere project repo importance emphasize include add work decide would
-    fine allowed okay said ignore replace bump
+    enjoy hate dislike avoid everywhere project repo importance emphasize include add decide would
+    same onto mention fine allowed okay said ignore replace bump
     definition across consistent slight previous previously first second instruction implement topic note gear
     shift regard aspect another additionally focus apply within somewhere incorporate utilize
 """

@@ -15,6 +15,7 @@ from .standing import Standing, Statement
 
 _SHORT_PROMPT, _MEDIUM_PROMPT = 12, 30
 _FEW_TERMS = 3
+_BRIEF_STATEMENT = 4
 
 
 class Offer:
@@ -97,7 +98,9 @@ class Offer:
         telling = shared - cues.EVERYDAY - cues.FRAMING
         if len(telling) > 1 and (size <= _MEDIUM_PROMPT or 2 * len(telling) > len(one.terms)):
             return True
-        central = (telling and len(one.terms) <= _FEW_TERMS) or not shared.isdisjoint(self._standing.themes)
+        central = (telling and len(one.terms) <= _BRIEF_STATEMENT) or not shared.isdisjoint(
+            self._standing.themes
+        )
         return size <= _SHORT_PROMPT and bool(central)
 
 

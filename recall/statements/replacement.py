@@ -22,8 +22,19 @@ class Relation(IntEnum):
 def relation(old: Claim, new: Claim) -> Relation:
     if _repeats(old, new):
         return Relation.REPEAT
-    how = max(_withdrawn(old, new), _allowed_again(old, new), _given_another_value(old, new))
-    return min(how, Relation.UNSURE) if old.compound else how
+    how = max(_of_one(before, after) for before in (old, *old.parts) for after in (new, *new.parts))
+    whole = not old.compound and len(replaced_parts(old, new)) == len(old.parts)
+    return how if whole else min(how, Relation.UNSURE)
+
+
+def replaced_parts(old: Claim, new: Claim) -> set[Claim]:
+    return {
+        part for part in old.parts for after in new.parts or (new,) if _of_one(part, after) is Relation.SURE
+    }
+
+
+def _of_one(old: Claim, new: Claim) -> Relation:
+    return max(_withdrawn(old, new), _allowed_again(old, new), _given_another_value(old, new))
 
 
 def _repeats(old: Claim, new: Claim) -> bool:
@@ -86,7 +97,11 @@ def _given_another_value(old: Claim, new: Claim) -> Relation:
     if old.subject == new.subject and (len(after) == len(before) or new.changes):
         return Relation.SURE if whole else Relation.UNSURE
     if _same_phrase(old, new) and (exact or new.changes):
-        return Relation.SURE if whole and new.subject <= old.subject else Relation.UNSURE
+        return (
+            Relation.SURE
+            if whole and new.subject <= old.subject and len(old.subject - new.subject) < 2
+            else Relation.UNSURE
+        )
     if not (old.subject and new.subject) or (exact and _nearly_one_subject(old, new)):
         return Relation.UNSURE
     return Relation.UNSURE if new.changes and (exact or _mostly(shared, old, new)) else Relation.NONE

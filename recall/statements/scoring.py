@@ -32,13 +32,16 @@ class Setting(NamedTuple):
     pasted: bool
     own_list: bool
     played: bool
+    # It asks for a thing to be handed over, rather than for work on a project.
+    one_off: bool
 
 
 def setting(own: Sequence[Sentence], pasted: bool) -> Setting:
     own_list = any(Kind.OWN_LIST in one.kinds and one.text[-1] in ":：" for one in own)
     size = sum(len(one.text.encode()) for one in own)
     job = not own_list and (pasted or any(map(asks_for_work, own)))
-    return Setting(size, job, pasted, own_list, any(Kind.PLAYED in one.kinds for one in own))
+    kinds = frozenset[Kind]().union(*(one.kinds for one in own))
+    return Setting(size, job, pasted, own_list, Kind.PLAYED in kinds, Kind.DELIVERABLE in kinds)
 
 
 def asks_for_work(sentence: Sentence) -> bool:
@@ -74,7 +77,7 @@ def reasons(sentence: Sentence, turn: Setting) -> list[Reason]:
         act = Kind.PRACTICE
     exact = any(word.shape not in ("", NAME, NUMBER) for word in sentence.words)
     idle = {Kind.PREAMBLE} if exact else set()
-    idle |= {Kind.MUSING} if act in (Kind.SELF, Kind.ALWAYS) else set()
+    idle |= {Kind.MUSING, Kind.TROUBLE} if act in (Kind.SELF, Kind.ALWAYS) else set()
     others = sorted(sentence.kinds - ACTS - VETOES - idle, key=lambda kind: (-kind.weight, kind.name))
     found = [(kind.meaning, float(kind.weight)) for kind in (act, *others) if kind.weight or kind is act]
     if Kind.REQUEST in sentence.kinds and Kind.GENERAL in sentence.kinds:
@@ -132,7 +135,10 @@ def _surroundings(sentence: Sentence, act: Kind, turn: Setting) -> Iterator[Reas
     brief = turn.size <= _SHORT_TURN and not turn.pasted
     if turn.job and brief:
         if act is not Kind.TEAM:
-            yield "may be a term of the job that this turn asks for", -0.5 if act is Kind.ALWAYS else -1
+            yield (
+                "may be a term of the job that this turn asks for",
+                -1.5 if turn.one_off else -0.5 if act is Kind.ALWAYS else -1,
+            )
     elif turn.job:
         yield (
             "is a term of the job that this turn asks for",

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...model.memory import gist
-from .claims import touching_terms
+from .claims import Claim, touching_terms
 from .finder import Span
-from .replacement import Relation, relation
+from .replacement import Relation, relation, replaced_parts
 from .said import Said
 from .scoring import ENOUGH
 from .words import NAME, NUMBER
@@ -22,29 +22,24 @@ _FIRMEST = 4.5
 _THEME_BONUS = 3
 # A statement is compared with this many of the latest that share each of its terms, which keeps time linear.
 _COMPARED = 24
-_LONGEST_CHAIN = 3
+_LONGEST_CHAIN = 4
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Statement:
     said: Said
     firmness: float
     successor: "Statement | None" = None
     relation: Relation = Relation.NONE
+    # The end of its line of successors.
+    latest: "Statement" = field(init=False)
     # Those that it may have replaced, oldest first. They are given with it.
     doubted: list["Statement"] = field(default_factory=list)
+    replaced_parts: set[Claim] = field(default_factory=set)
 
     @property
     def holds(self) -> bool:
         return not self.said.dismissed and self.relation < Relation.SURE
-
-    @property
-    def latest(self) -> "Statement":
-        """The end of its line of successors."""
-        found = self
-        while found.successor:
-            found = found.successor
-        return found
 
     @cached_property
     def gist(self) -> str:
@@ -69,6 +64,7 @@ class Standing:
         self.by_turn: dict[str, list[Statement]] = {}
         for one in said:
             self._take(Statement(one, _firmness(one.span, self.themes)))
+        self._chain()
         # What is given, the firmest first and then the newest. Each brings its `chain`.
         self.entries = sorted(
             (one for one in reversed(self.statements) if one.holds and not one.successor), key=_rank
@@ -101,7 +97,7 @@ class Standing:
         """All that it surely replaces, and the likeliest of those that it may."""
         if new.said.span.amends:
             return self._amended(new)
-        found = [(old, how) for old in self._candidates(new) if (how := _relation(old.said, new.said))]
+        found = [(old, how) for old in self._candidates(new) if (how := _in_all(old, new))]
         sure = [pair for pair in found if pair[1] >= Relation.SURE]
         unsure = [
             (old, how)
@@ -127,29 +123,24 @@ class Standing:
         return sorted(found, key=_order)
 
     def _replace(self, old: Statement, new: Statement, how: Relation) -> None:
-        inherited = [*old.doubted, old] if how is Relation.UNSURE else old.doubted
-        inherited = [one for one in inherited if one.holds]
-        if new.said.dismissed:
-            for one in inherited:
-                one.successor, one.relation = None, Relation.NONE
-            inherited = []
-        if how is Relation.UNSURE and len(new.doubted) + len(inherited) >= _LONGEST_CHAIN:
-            # The oldest stands alone again, rather than be lost.
-            alone = inherited.pop(0)
-            alone.successor, alone.relation = None, Relation.NONE
-        if old.successor:
-            old.latest.doubted = [one for one in old.latest.doubted if one is not old]
-        old.successor, old.relation, old.doubted = new, how, []
-        for one in inherited:
-            one.successor = new
-        new.doubted = sorted(
-            {*new.doubted, *inherited} - {old} if how >= Relation.SURE else {*new.doubted, *inherited},
-            key=_order,
-        )
+        old.successor, old.relation = new, how
         new.firmness = max(new.firmness, old.firmness)
         if how >= Relation.SURE:
             for term in _keys(old.said.span):
                 self._by_term[term].pop(old, None)
+
+    def _chain(self) -> None:
+        """Puts each doubted statement with the latest of its successors."""
+        for one in reversed(self.statements):
+            latest = one.latest = one.successor.latest if one.successor else one
+            if one.relation is not Relation.UNSURE:
+                continue
+            if latest.holds and len(latest.chain) < _LONGEST_CHAIN:
+                latest.doubted.insert(0, one)
+                one.successor = latest
+            else:
+                # It stands alone, rather than be lost.
+                one.successor, one.relation, one.latest = None, Relation.NONE, one
 
 
 def _most_telling(said: Sequence[Said]) -> list[Said]:
@@ -177,21 +168,32 @@ def _keys(span: Span) -> Iterable[str]:
     return span.claim.terms | {shape for shape, _ in span.claim.values if shape.startswith("one of")}
 
 
+def _in_all(old: Statement, new: Statement) -> Relation:
+    """A statement of several parts is replaced once each part has been."""
+    how, claim = _relation(old.said, new.said), old.said.span.claim
+    if how is Relation.UNSURE and claim.parts and not new.said.dismissed and _may_settle(old.said, new.said):
+        old.replaced_parts |= replaced_parts(claim, new.said.span.claim)
+        if old.replaced_parts.issuperset(claim.parts) and not claim.compound:
+            return Relation.SURE
+    return how
+
+
+def _may_settle(old: Said, new: Said) -> bool:
+    """Nobody takes back another person's words, and a general rule does not simply undo a project's own."""
+    return old.speaker == new.speaker and (bool(new.project) or not old.project)
+
+
 def _relation(old: Said, new: Said) -> Relation:
-    if old.restored_at is not None and new.occurred_at <= old.restored_at:
-        return Relation.NONE
     if old.project and new.project and old.project != new.project:
         return Relation.NONE
     how = relation(old.span.claim, new.span.claim)
-    if old.memory_id == new.memory_id and how is not Relation.REPEAT:
+    restored = old.restored_at is not None and new.occurred_at <= old.restored_at
+    if (restored or old.memory_id == new.memory_id) and (how is not Relation.REPEAT or new.dismissed):
         return Relation.NONE
-    if old.speaker != new.speaker:
-        # Nobody takes back another person's words, and "I" is someone else.
-        return Relation.NONE if old.span.travels or how is Relation.REPEAT else min(how, Relation.UNSURE)
-    # A project's own rule is not simply undone by a later general one.
-    if how is Relation.SURE and old.project and not new.project:
-        return Relation.UNSURE
-    return how
+    if old.speaker != new.speaker and (old.span.travels or how is Relation.REPEAT):
+        # "I" is someone else.
+        return Relation.NONE
+    return Relation.UNSURE if how is Relation.SURE and not _may_settle(old, new) else how
 
 
 def _themes(said: Sequence[Said]) -> dict[str, float]:

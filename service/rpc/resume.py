@@ -21,7 +21,7 @@ from .route import spaces
 
 _SMALLEST_ENTRY = 50
 _MOST_TRIED = 5000
-_STATEMENTS_SHARE = 5 / 8
+_STATEMENTS_SHARE = 3 / 4
 
 
 def resume(request: ResumeRequest, call: Call) -> ResumeResponse:
