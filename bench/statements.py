@@ -3,7 +3,7 @@
 FOLDER has a folder for each set, of NAME.memories.jsonl with one of these beside it:
 
 - NAME.tasks.jsonl: a `prompt`, the patterns that one entry `needs`, and those of each `stale` rule;
-- NAME.prompts.jsonl: a `prompt`, its `space`, and the ids of the turns that are its `evidence` or are `stale`.
+- NAME.prompts.jsonl: a `prompt`, its `space`, and the ids of its `evidence` and `stale` turns.
 
 FOLDER/unrelated.jsonl has one-time requests, each a `prompt`. Other flags go to `sealmem serve`.
 """

@@ -55,9 +55,7 @@ def of(call: Call, reader: Reader, space: str) -> Standing:
         unchanged = (view, who.rights, who.barred_spaces, *map(_version, selections))
         if standing := cache.recall(unchanged):
             return standing
-        turns = [
-            _Turns(s.part, heads) for s, heads in zip(selections, own_turns.chosen(selections), strict=True)
-        ]
+        turns = [_Turns(selection.part, own_turns.chosen(selection)) for selection in selections]
     stating = [(one.part.findings, _read(one, reader)) for one in turns]
     # Most turns state nothing, so most new ones change nothing here.
     same_statements = (view, *((found.serial, heads.tobytes()) for found, heads in stating if len(heads)))

@@ -1,44 +1,35 @@
 """Which of a person's turns are read for statements. The bounds keep a first call short in a large store."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..statements import chinese, english
-from ..text import analysis
-from .partition import TF_BITS, Ints, Partition
+from .partition import MARKS_SHIFT, Ints, Partition
 from .selection import Selection
 
-# The newest turns are read, and as many again of the older ones that have a word such as "always".
-MOST_TURNS = 5000
-_MOST_TERMS = 100_000
+# The newest turns are read, and as many again of the older ones: those richest in words such as "always".
+MOST_TURNS = 2500
+_MOST_TERMS = 40_000
 # The finder reads no further into a turn than about this.
-_TERMS_OF_A_TURN = 500
-_MARKS = frozenset(analysis.content_terms(english.MARKS)) | frozenset(chinese.MARKS.split())
+_TERMS_OF_A_LONG_TURN = 300
 
 
-def chosen(selections: Sequence[Selection]) -> list[Ints]:
-    """The heads in each partition. Only what the selection keeps counts towards a bound."""
-    return [_of(selection) for selection in selections]
-
-
-def _of(selection: Selection) -> Ints:
+def chosen(selection: Selection) -> Ints:
+    """Their heads. Only what the selection keeps counts towards a bound."""
     part, (heads, _) = selection.part, selection.choose_all()
-    latest = _newest(part, heads)
+    latest = _best(part, heads, part.occurred.take(heads))
     if len(latest) == len(heads):
         return heads
-    marked = np.zeros(len(part.ids), bool)
-    for term in _MARKS:
-        marked[part.head[np.frombuffer(bytes(part.postings.get(term, b"")), np.int64) >> TF_BITS]] = True
-    marked[latest] = False
-    return np.sort(np.concatenate([latest, _newest(part, heads[marked[heads]])]))
+    marks = part.traits.take(heads) >> MARKS_SHIFT
+    marks[heads.searchsorted(latest)] = 0
+    older, marks = heads.compress(marks), marks.compress(marks)
+    return np.sort(np.concatenate([latest, _best(part, older, (marks << 16) // (part.length[older] + 4))]))
 
 
-def _newest(part: Partition, heads: Ints) -> Ints:
+def _best(part: Partition, heads: Ints, merit: Ints) -> Ints:
+    """Of equals, the one that was stored later."""
     if len(heads) > MOST_TURNS:
-        at = part.occurred[heads]
-        heads = heads[at >= np.partition(at, -MOST_TURNS)[-MOST_TURNS]]
-    heads = heads[np.lexsort((part.position[heads], part.occurred[heads]))[::-1][:MOST_TURNS]]
+        among = merit >= np.partition(merit, -MOST_TURNS)[-MOST_TURNS]
+        heads, merit = heads[among], merit[among]
+    heads = heads[np.lexsort((part.position[heads], merit))[::-1][:MOST_TURNS]]
     # A turn with a second passage is a long one.
     long = part.head.take(heads + 1, mode="wrap") == heads
-    return heads[np.where(long, _TERMS_OF_A_TURN, part.length[heads]).cumsum() <= _MOST_TERMS]
+    return heads[np.where(long, _TERMS_OF_A_LONG_TURN, part.length[heads]).cumsum() <= _MOST_TERMS]

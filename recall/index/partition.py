@@ -17,7 +17,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, Category, Label, Memory
+from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, USER_ROLE, Category, Label, Memory
+from ..statements import chinese, english
 from ..text import analysis
 from ..text.turns import asks, corrects, is_chatter
 from ..text.words import FIRST_PERSON_WORDS, TIME_WORDS
@@ -39,6 +40,9 @@ TF_BITS = 10
 _NO_CATEGORY: Any = (0, "", "")
 # The bits of `traits`.
 TURN, ASSISTANT, ASKS, FIRST_PERSON, DATED, RETOLD, CORRECTS, CHATTER = (1 << bit for bit in range(8))
+# Above them, for a user's turn: how many words it has that often go with a statement.
+MARKS_SHIFT = 16
+_MARKS = frozenset([*analysis.content_terms(english.MARKS), *chinese.MARKS.split()])
 _LABEL = attrgetter(*Label._fields)
 _TIME_TERMS = frozenset(analysis.terms(word)[-1] for word in TIME_WORDS.split())
 
@@ -253,6 +257,8 @@ class Partition:
             parts = [analysis.terms(text)]
         else:
             parts = list(map(analysis.terms, analysis.passages(text)))
+        if m.role == USER_ROLE:
+            traits |= len(_MARKS.intersection(parts[0])) << MARKS_SHIFT
         if m.tags or not turn:
             # A note's key and tags were chosen to describe it; a turn's key is only a message id.
             parts[0] += analysis.content_terms(" ".join(m.tags if turn else (m.key, *m.tags)))

@@ -32,20 +32,15 @@ class Claim(NamedTuple):
     # The terms and values after "never", and those after "instead of".
     denied: Terms
     retired: Terms
+    # Its subject with its values, and those with all that it denies or gives up.
+    affirmed: Terms
+    terms: Terms
     changes: bool
     adds: bool
     # It has sentences that each say something, so no one correction replaces all of it.
     compound: bool = False
     # If it gives values to several subjects: "start names with x_ and end files with _y".
     parts: tuple["Claim", ...] = ()
-
-    @property
-    def affirmed(self) -> Terms:
-        return self.subject | {text for _, text in self.values}
-
-    @property
-    def terms(self) -> Terms:
-        return self.affirmed | self.denied | self.retired
 
 
 def claim(sentences: Sequence[Sentence]) -> Claim:
@@ -64,13 +59,19 @@ def claim(sentences: Sequence[Sentence]) -> Claim:
 
 def _claim(marked: list[tuple[Word, int]], kinds: frozenset[Kind]) -> Claim:
     phrases = list(_phrases(marked, _SAID))
+    subject = Terms().union(*phrases)
+    values = frozenset((word.shape, _value(word)) for word, role in marked if word.shape and role == _SAID)
+    denied, retired = _all_terms(marked, _DENIED), _all_terms(marked, _RETIRED)
+    affirmed = subject | {text for _, text in values}
     return Claim(
         frozenset(map(Terms, phrases)),
-        Terms().union(*phrases),
+        subject,
         Terms(phrase[-1] for phrase in phrases),
-        frozenset((word.shape, _value(word)) for word, role in marked if word.shape and role == _SAID),
-        _all_terms(marked, _DENIED),
-        _all_terms(marked, _RETIRED),
+        values,
+        denied,
+        retired,
+        affirmed,
+        affirmed | denied | retired,
         changes=bool(kinds & {Kind.CHANGE, Kind.RETIREMENT}) and Kind.PASSING not in kinds,
         adds=Kind.ADDITION in kinds,
     )
@@ -97,7 +98,8 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
     for at, word in enumerate(sentence.words):
         if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in ("to", "with")):
             role = _SAID
-        if role != _IGNORED and not (role == _RETIRED and starts.get(at) == _DENIED):
+        # The "no" of "No, use pnpm" denies nothing.
+        if word.text != BREAK and role != _IGNORED and not (role == _RETIRED and starts.get(at) == _DENIED):
             role = starts.get(at, role)
         yield word, _IGNORED if at in framing else role
 
@@ -108,6 +110,8 @@ def _value(word: Word) -> str:
 
 
 def _all_terms(marked: list[tuple[Word, int]], wanted: int) -> Terms:
+    if all(role != wanted for _, role in marked):
+        return Terms()
     values = (_value(word) for word, role in marked if word.shape and role == wanted)
     return Terms(values).union(*_phrases(marked, wanted))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -26,13 +26,15 @@ class Match(NamedTuple):
 
 
 class _Node:
-    __slots__ = ("gaps", "kinds", "next")
+    __slots__ = ("gaps", "kinds", "next", "open")
 
     def __init__(self) -> None:
         self.next: dict[str, _Node] = {}
         self.kinds: set[Kind] = set()
         # What may follow after a gap, and how many words the gap may take.
         self.gaps: dict[int, _Node] = {}
+        # Whether a phrase can go on, or end, whatever the next word is.
+        self.open = False
 
 
 def spellings(phrase: str) -> Iterator[str]:
@@ -50,21 +52,27 @@ def _tree() -> _Node:
             for spelling in (one for phrase in cue.phrases.split(",") for one in spellings(phrase)):
                 node = root
                 for step in _STEP.findall(spelling):
+                    node.open |= step in "…$"
                     if step == "…":
                         node = node.gaps.get(widest_gap) or node.gaps.setdefault(widest_gap, _Node())
                     else:
                         node = node.next.get(step) or node.next.setdefault(step, _Node())
                 node.kinds.add(cue.kind)
+                node.open = True
     return root
 
 
 def matches(words: list[Word]) -> list[Match]:
     """In order of their start."""
     root, found, clauses = _tree(), list[Match](), {0}
-    steps = [*map(_steps, words), ()]
+    steps = [*(_steps(word.text, word.shape) for word in words), ()]
     for start, word in enumerate(words):
         before = len(found)
-        _walk(root, steps, start, start, found)
+        ahead = steps[start + 1]
+        for step in steps[start]:
+            # Most words begin no phrase that the next word goes on with.
+            if (node := root.next.get(step)) and (node.open or not node.next.keys().isdisjoint(ahead)):
+                _walk(node, steps, start, start + 1, found)
         if start in clauses:
             _walk(root.next["^"], steps, start, start, found)
             clauses.update(match.end for match in found[before:] if match.kind in _LEAD_INS)
@@ -73,12 +81,12 @@ def matches(words: list[Word]) -> list[Match]:
     return found
 
 
-def _steps(word: Word) -> tuple[str, ...]:
+@lru_cache(50_000)
+def _steps(text: str, shape: str) -> tuple[str, ...]:
     """Each way in which a phrase can name this word. `_s` is a plural, and `_ing` a gerund."""
-    text = word.text
     if text == BREAK:
         return ()
-    if word.shape:
+    if shape:
         return text, "_", "#"
     if is_plural(text):
         return text, "_", "_s"

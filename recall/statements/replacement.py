@@ -20,8 +20,12 @@ class Relation(IntEnum):
 
 
 def relation(old: Claim, new: Claim) -> Relation:
-    if _repeats(old, new):
+    if old.terms == new.terms and old.affirmed == new.affirmed:
         return Relation.REPEAT
+    # Most pairs only share a word.
+    opposed = new.retired or new.denied or old.retired or old.denied
+    if not (new.changes or (old.values and new.values) or opposed):
+        return Relation.NONE
     how = max(_of_one(before, after) for before in (old, *old.parts) for after in (new, *new.parts))
     whole = not old.compound and len(replaced_parts(old, new)) == len(old.parts)
     return how if whole else min(how, Relation.UNSURE)
@@ -37,18 +41,13 @@ def _of_one(old: Claim, new: Claim) -> Relation:
     return max(_withdrawn(old, new), _allowed_again(old, new), _given_another_value(old, new))
 
 
-def _repeats(old: Claim, new: Claim) -> bool:
-    return old.affirmed == new.affirmed and old.denied | old.retired == new.denied | new.retired
-
-
 def _withdrawn(old: Claim, new: Claim) -> Relation:
     """The new one denies, or gives up, what the old one affirmed."""
-    values = Terms(text for _, text in old.values)
     for gone, explicit in ((new.retired, True), (new.denied, new.changes)):
         gone -= new.affirmed
         if not gone & old.affirmed:
             continue
-        left = old.affirmed - new.terms
+        left, values = old.affirmed - new.terms, old.affirmed - old.subject
         if gone <= old.affirmed and not left:
             return Relation.SURE
         if explicit and (gone <= old.affirmed or gone & values):

@@ -1,7 +1,7 @@
 """A sentence as words, with the values among them marked by their shape."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..text.spelling import normalize
@@ -9,6 +9,7 @@ from . import chinese, english
 
 BREAK = ","
 NAME, NUMBER, QUOTED = "name", "number", "quoted"
+_LONGEST_WORD = 200
 _HAN = "\u3400-\u9fff"
 _CHINESE_FILLERS = "|".join(chinese.FILLERS.split())
 _CHINESE_VALUES = "|".join(chinese.ALTERNATIVES.replace(",", " ").split())
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
     |(?P<pause>[,;:()—–，；：（）]|\s-\s)""",
     re.VERBOSE,
 )
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FILLERS = frozenset(english.FILLERS.split())
 _NUMBERS = frozenset(f"{english.NUMBERS} {chinese.NUMBERS}".split())
 _FAMILIES = {
@@ -49,7 +51,8 @@ def words(sentence: str) -> list[Word]:
     for token in _TOKEN.finditer(_plain(sentence)):
         text, start = token[0], token.start()
         if token.lastgroup == "word":
-            found += _spelled(text, start, opens=not found or found[-1].text == BREAK)
+            opens = not found or found[-1].text == BREAK
+            found += [Word(part, start, shape) for part, shape in _spelled(text[:_LONGEST_WORD], opens)]
         elif token.lastgroup == "han":
             found.append(Word(text, start, NUMBER if text[0] in _NUMBERS else _FAMILIES.get(text, "")))
         elif token.lastgroup == "quoted":
@@ -62,21 +65,20 @@ def words(sentence: str) -> list[Word]:
 
 def _plain(sentence: str) -> str:
     """In the index's spelling, with every character in its place."""
-    if sentence.isascii():
-        return sentence
-    return "".join(plain if len(plain := normalize(one)) == 1 else one for one in sentence)
+    return _NOT_ASCII.sub(lambda one: plain if len(plain := normalize(one[0])) == 1 else one[0], sentence)
 
 
-def _spelled(word: str, start: int, opens: bool) -> Iterator[Word]:
-    lower = word.lower().replace("’", "'")
+@lru_cache(50_000)
+def _spelled(word: str, opens: bool) -> tuple[tuple[str, str], ...]:
+    """The words that it stands for, each with its shape."""
+    lower = word.lower()
     if spelled := english.CONTRACTIONS.get(lower) or english.SPELLINGS.get(lower.replace("'", "")):
-        yield from (Word(part, start) for part in spelled.split())
-    elif shape := _shape(lower):
-        yield Word(lower, start, shape)
-    elif lower not in _FILLERS:
-        # An acronym, such as CI, is as a rule what a statement is about.
-        named = word != lower and not word.rstrip("s").isupper() and not (opens and word.istitle())
-        yield from (Word(part, start, NAME if named else "") for part in lower.split("-"))
+        return tuple((part, "") for part in spelled.split())
+    if shape := _shape(lower):
+        return ((lower, shape),)
+    # An acronym, such as CI, is as a rule what a statement is about.
+    named = word != lower and not word.rstrip("s").isupper() and not (opens and word.istitle())
+    return () if lower in _FILLERS else tuple((part, NAME * named) for part in lower.split("-"))
 
 
 def _shape(word: str) -> str:

@@ -32,7 +32,8 @@ def test_resume_quotes_a_rule_with_its_date_and_turn(alice):
     resumed = alice.resume(recent_turns=0)
     assert [(one.text, one.memory_id) for one in resumed.statements] == [(TABS, turn.id)]
     assert f'<memory date="2026-03-02">{TABS}</memory>' in resumed.context
-    assert "login" not in resumed.context and "grant no permission" in resumed.context
+    assert "login" not in resumed.context
+    assert "grant no permission" in resumed.context
     assert alice.resume(recent_turns=0).statements[0].id == resumed.statements[0].id
 
 
@@ -150,7 +151,8 @@ def test_dismissing_and_restoring_are_kept_and_audited(admin, alice):
     alice.dismiss_statement(f"{turn.id}.0")
     assert SPACES not in given(alice)
     say(alice, SPACES, key="k", days=0.5)
-    assert SPACES not in given(alice) and alice.get(turn.id).text == SPACES
+    assert SPACES not in given(alice)
+    assert alice.get(turn.id).text == SPACES
     alice.restore_statement(f"{turn.id}.0")
     assert given(alice) == [SPACES]
     assert [entry.ids for entry in admin.audit(action="statement")] == [[turn.id]] * 2
@@ -218,11 +220,13 @@ def test_route_offers_what_did_not_fit_and_only_once(alice):
     backfill(alice, conversation("old", "Heron goes out through the canary cluster.", *rules, role="user"))
     resumed = alice.resume(recent_turns=0, budget_bytes=700, strict=True)
     had = [one.id for one in resumed.statements]
-    assert len(resumed.context.encode()) <= 700 and len(had) + resumed.statements_omitted == 31
+    assert len(resumed.context.encode()) <= 700
+    assert len(had) + resumed.statements_omitted == 31
     prompt = "Write the release notes for Heron, mention its new search page and the faster start"
     assert alice.route(prompt, exclude_ids=had, statements=False).statements == []
     [offered] = (routed := alice.route(prompt, exclude_ids=had)).statements
-    assert offered.text in routed.context and "canary" in offered.text
+    assert offered.text in routed.context
+    assert "canary" in offered.text
     assert "canary" not in alice.route("deploy Heron with a canary?", exclude_ids=[offered.id]).context
 
 
@@ -233,7 +237,8 @@ def test_a_replaced_hit_and_its_echo_give_way_to_the_successor(alice):
     prompt = "How do we run the checkout tests?"
     assert "Mocha for" in alice.route(prompt, statements=False).context
     routed = alice.route(prompt)
-    assert "Vitest" in routed.context and "Mocha for" not in routed.context
+    assert "Vitest" in routed.context
+    assert "Mocha for" not in routed.context
     assert {one.id: one.reason for one in routed.verdicts}[old.id] == "replaced"
 
 
@@ -241,7 +246,8 @@ def test_a_dismissed_sentence_is_cut_from_a_hit_that_says_more(alice):
     turn = say(alice, f"The ledger export crashed in the currency converter. {TABS}")
     alice.dismiss_statement(next(alice.statements()).id)
     routed = alice.route("why did the ledger export crash?")
-    assert [hit.id for hit in routed.hits] == [turn.id] and "tabs" not in routed.context
+    assert [hit.id for hit in routed.hits] == [turn.id]
+    assert "tabs" not in routed.context
     assert alice.route("should I indent with tabs?").context == ""
 
 
