@@ -65,6 +65,21 @@ def rotate_master(
 
 @keys.command()
 @connected
+def retire(
+    to: Connection,
+    generate: Annotated[bool, Option("--generate", help="Have the server make the new key.")] = False,
+) -> None:
+    """Replace the master key and the tenants' keys, so that old copies of erased keys become useless."""
+    changed = to.unbound(operator=True).retire_keys(generate=generate)
+    output.as_json({"changed": changed}) if to.json else output.say(
+        f"moved {changed:,} keys to the new master key"
+    )
+    output.note("keep the new key safe, and back up the keyring: older keyring backups need the old key")
+    output.note("then destroy every copy of each old master key, which are the key file's other lines")
+
+
+@keys.command()
+@connected
 def rotate_data(
     to: Connection, tenant: Annotated[str | None, Option(show_default="every tenant")] = None
 ) -> None:

@@ -81,6 +81,13 @@ class Administration(Caller):
             self._call("RotateMasterKey", admin_pb2.RotateMasterKeyRequest(generate=generate)).rewrapped
         )
 
+    def retire_keys(self, *, generate: bool = False) -> int:
+        """Replace the master key and every tenant's key together. Returns how many keys changed."""
+        request = admin_pb2.RotateMasterKeyRequest(generate=generate, replace_tenant_keys=True)
+        return int(
+            self._transport.call("RotateMasterKey", request, self._metadata(), _LONG_SECONDS).rewrapped
+        )
+
     def rotate_data_keys(self, tenant: str | None = None) -> Iterator[int]:
         """Yields how many rows are done. It runs while it is iterated, and a later call finishes it."""
         request = build(admin_pb2.RotateDataKeysRequest, {"tenant": tenant})

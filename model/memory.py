@@ -219,6 +219,23 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return Label(self.actor, self.session, self.sensitivity, self.layer, self.space)
 
     @property
+    def origin(self) -> Owner | None:
+        """The session or actor that it was compiled from, unless that one's key is its label's anyway."""
+        origin = self.compiled and Owner(self.actor, self.compiled.session)
+        return origin if origin and origin != self.label.key_owner else None
+
+    @property
+    def quoted_sessions(self) -> list[Owner]:
+        """Those that a profile's lines came from."""
+        sessions = {line.session for line in self.compiled.lines} if self.compiled else set()
+        return [Owner(self.actor, session) for session in sorted(sessions - {""})]
+
+    @property
+    def compiled_from(self) -> list[Owner]:
+        """Whatever holds all of its text is sealed under these owners' keys, within its label's."""
+        return [*filter(None, [self.origin]), *self.quoted_sessions]
+
+    @property
     def protected(self) -> bool:
         return self.importance >= PROTECTED_IMPORTANCE or self.layer in CURATED_LAYERS
 

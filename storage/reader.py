@@ -64,7 +64,7 @@ class Reader:
                     continue
                 if memory := self._unseal(row):
                     yield memory
-                elif strict:
+                elif strict and row[columns.ID] in self._rows.damaged:
                     raise damaged(f"the memory {row[columns.ID]}")
 
     def _unseal(self, row: Row) -> Memory | None:
@@ -165,8 +165,8 @@ class Reader:
             for table in sealed_by("data key"):
                 for row in work.checked(self._rows.by_ids(ids, table.name)):
                     hidden = table.columns == MEMORY_COLUMNS and not self._verifies(row)
-                    if not hidden and self._rows.open(table.name, row) is None:
-                        failed.add(row[columns.ID])
+                    if not hidden and self._rows.lost(table.name, row):
+                        failed.update({row[columns.ID]} & self._rows.damaged)
         return examined, sorted(failed)
 
     def _verifies(self, row: Row) -> bool:

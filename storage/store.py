@@ -96,6 +96,8 @@ class Store:
         """Reading a new one also brings the tenant's key up to date, since that seals it."""
         cached = self._policies.get(tenant)
         if cached is None or cached[0] != stamp:
+            # An erasure seals the policy anew, so that no replica goes on using a destroyed key.
+            self.keyring(tenant).forget_cached()
             cached = self._policies[tenant] = policies.read(db, self.keyring(tenant), self.faults)
         return cached[1]
 

@@ -21,7 +21,7 @@ from ..model.plan import Edit, Step, onto
 from ..model.run import Run
 from ..model.writing import Draft, Request, Update, Written
 from .engine.database import Row
-from .memories import columns, editing, erasure, finding, removal, vectors
+from .memories import columns, conversion, editing, erasure, finding, removal, vectors
 from .memories.changes import Changes
 from .memories.journal import Journal
 from .reader import Reader
@@ -192,13 +192,16 @@ class Writer(Reader):
         """The report counts only the memories that the caller may read."""
 
         def erase_all() -> dict[str, Any]:
-            self.erased, keys = erasure.erase(self._changes, owner)
-            left = (one for one in erasure.surviving(self._changes, owner) if self.caller.admits(*one))
+            conversion.convert_all(self._changes, owner.actor)
+            self.erased, keys, dead = erasure.erase(self._changes, owner)
+            left = Counter[str]()
+            for category, count in erasure.surviving(self._changes, owner).items():
+                left[str(Sensitivity(category[0]))] += count * self.caller.admits(*category)
             return {
-                "forgotten": sum(self.caller.admits(*category) for category in self._changes.removed),
+                "forgotten": sum(count for category, count in dead.items() if self.caller.admits(*category)),
                 "keys_destroyed": keys,
                 "tokens_revoked": len(self._tokens.revoke_owner(self._changes.db, self.who.tenant, owner)),
-                "surviving": Counter(str(Sensitivity(level)) for level, _, _ in left),
+                "surviving": +left,
             }
 
         decisions.may_erase(self.caller, owner)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from ...model.errors import Fault
-from ...storage.ops import sweeping
+from ...storage.ops import erasing, sweeping
 from ..call import Services
 from ..upkeep.schedule import Schedule
 
@@ -29,6 +29,7 @@ class Jobs:
         schedule = (
             (self.pulse, PULSE_SECONDS, PULSE_SECONDS),
             (services.auditor.flush, PULSE_SECONDS, PULSE_SECONDS),
+            (self.finish_erasures, PULSE_SECONDS, PULSE_SECONDS),
             (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
             (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
         )
@@ -55,6 +56,10 @@ class Jobs:
             self._set_health(False)
             raise
         self._set_health(True)
+
+    def finish_erasures(self) -> None:
+        while not self._stopping.is_set() and erasing.step(self._services.store):
+            pass
 
     def sweep(self) -> None:
         store = self._services.store

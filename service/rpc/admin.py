@@ -48,7 +48,8 @@ def set_quota(request: pb.SetQuotaRequest, call: Call) -> pb.SetQuotaResponse:
 def rotate_master_key(request: pb.RotateMasterKeyRequest, call: Call) -> pb.RotateMasterKeyResponse:
     if request.generate:
         master_key.generate(call.services.settings)
-    if not (rewrapped := rotation.rewrap(call.services.store, call.who)):
+    rotate = rotation.retire if request.replace_tenant_keys else rotation.rewrap
+    if not (rewrapped := rotate(call.services.store, call.who)):
         hint = "put a new key on the first line of the key file, above the old one, or pass --generate"
         raise Fault(Reason.NO_NEW_KEY, "the server's first master key is already the one in use", hint)
     return pb.RotateMasterKeyResponse(rewrapped=rewrapped)

@@ -5,8 +5,11 @@ from sealmem.v1.memory_pb2 import ForgetRequest, ForgetResponse
 from ...model import limits
 from ...model.errors import invalid
 from ...model.memory import Owner
+from ...storage.ops import erasing
 from .. import wire
 from ..call import Call
+
+_SECONDS_TO_REPLY = 2
 
 
 def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
@@ -22,4 +25,9 @@ def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
     with call.writer(request.all_owners) as writer:
         if request.ids:
             return ForgetResponse(**writer.forget(list(dict.fromkeys(request.ids)), request.override, once))
-        return ForgetResponse(**writer.erase(owner, once))
+        reply = ForgetResponse(**writer.erase(owner, once))
+    # The keys are gone. Whatever rows there is no time to delete now, a background job deletes.
+    for _ in erasing.steps_of(call.services.store, call.who.tenant, owner):
+        if call.seconds_left() < _SECONDS_TO_REPLY:
+            break
+    return reply

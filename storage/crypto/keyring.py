@@ -44,6 +44,7 @@ class Keyring:
         self._masters = masters
         self._reloading = threading.Lock()
         self._cache = cache
+        self._times_forgotten = 0
         self.name_of = lru_cache(_CACHED_NAMES)(self._name_of)
 
     def root_for(self, db: Queries, envelope: bytes) -> Key:
@@ -67,7 +68,7 @@ class Keyring:
 
     def by_id(self, db: Queries, id: bytes) -> Key:
         with self._cache.lock:
-            key = self._cache.keys.get((self.tenant, id))
+            key, times_forgotten = self._cache.keys.get((self.tenant, id)), self._times_forgotten
         if key is None:
             rows = db.execute("SELECT holder, wrapped, created_at FROM keys WHERE id = ?", (id,))
             if not rows:
@@ -75,7 +76,9 @@ class Keyring:
             [(holder, wrapped, created_at)] = rows
             key = self.root_for(db, wrapped).unwrap(wrapped, id, holder, created_at)
             with self._cache.lock:
-                self._cache.keys[self.tenant, id] = key
+                # Otherwise an erasure may have destroyed it since it was read.
+                if times_forgotten == self._times_forgotten:
+                    self._cache.keys[self.tenant, id] = key
         return key
 
     def create(self, tx: Transaction, owner: Owner) -> Key:
@@ -100,6 +103,7 @@ class Keyring:
 
     def forget_cached(self) -> None:
         with self._cache.lock:
+            self._times_forgotten += 1
             for name in [name for name in self._cache.keys if name[0] == self.tenant]:
                 del self._cache.keys[name]
         self.name_of.cache_clear()

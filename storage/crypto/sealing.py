@@ -16,7 +16,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec.msgpack import encode
 
-FORMAT = b"\x01"
+# The formats, which differ in what the envelope holds. `nesting` has the last two.
+_FORMATS = HOLDS_PLAINTEXT, HOLDS_ENVELOPE, HOLDS_PARTS = b"\x01", b"\x02", b"\x03"
 ID_END, NONCE_END = 9, 21
 DIGEST_BYTES = 16
 
@@ -26,7 +27,7 @@ class Unsealable(Exception):
 
 
 def key_id(envelope: bytes) -> bytes:
-    if not isinstance(envelope, bytes) or envelope[:1] != FORMAT:
+    if not isinstance(envelope, bytes) or envelope[:1] not in _FORMATS:
         raise Unsealable
     return envelope[1:ID_END]
 
@@ -41,7 +42,6 @@ class Key:
     def __init__(self, id: bytes, material: bytes) -> None:
         self.id = id
         self._material = material
-        self._header = FORMAT + id
         self._cipher = AESGCM(material[:32])
 
     @classmethod
@@ -52,9 +52,9 @@ class Key:
     def master(cls, secret: bytes) -> "Key":
         return cls(_subkey(secret, b"master id")[:8], _subkey(secret, b"master") + _subkey(secret, b"seed"))
 
-    def seal(self, plain: bytes, context: tuple[Any, ...]) -> bytes:
-        nonce = os.urandom(NONCE_END - ID_END)
-        return self._header + nonce + self._cipher.encrypt(nonce, plain, self._header + encode(context))
+    def seal(self, plain: bytes, context: tuple[Any, ...], format: bytes = HOLDS_PLAINTEXT) -> bytes:
+        header, nonce = format + self.id, os.urandom(NONCE_END - ID_END)
+        return header + nonce + self._cipher.encrypt(nonce, plain, header + encode(context))
 
     def open(self, envelope: bytes, context: tuple[Any, ...]) -> bytes:
         try:

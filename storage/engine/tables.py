@@ -25,6 +25,8 @@ class Table(NamedTuple):
     columns: str = ""
     context: tuple[str, ...] = ()
     in_quota: bool = False
+    # An owner may have many of its rows, so an erasure deletes them after the transaction that ends the keys.
+    cleared_later: bool = False
 
 
 # Rotation goes in this order. An update copies a sealed row from `memories` to `versions`, and upkeep
@@ -35,17 +37,25 @@ _ALL = (
     # Its `policy` is sealed by the tenant's own key, and is replaced together with that key.
     Table("tenants", "keyring", (), "master key"),
     Table("keys", "keyring", ("holder",), "tenant key", "id, holder, created_at, wrapped", ("key",)),
+    Table("destroyed_keys", "keyring"),
     # An erasure blanks the rows of these two, which must go on saying that they have ended.
     Table("sessions", "keyring", ("tenant",), "tenant key", "holder, injection", ("injection",)),
     Table("tokens", "keyring", ("tenant",), "tenant key", _TOKEN_COLUMNS, ("token",)),
     Table("preferences", "keyring", ("holder",), "tenant key", "holder, sealed", ("preferences",)),
-    Table("memories", "data", ("holder",), "data key", MEMORY_COLUMNS, in_quota=True),
-    Table("versions", "data", ("holder", "id"), "data key", MEMORY_COLUMNS, in_quota=True),
-    Table("undo", "data", ("holder", "runner"), "data key", MEMORY_COLUMNS, in_quota=True),
+    Table("memories", "data", ("holder",), "data key", MEMORY_COLUMNS, in_quota=True, cleared_later=True),
+    Table(
+        "versions", "data", ("holder", "id"), "data key", MEMORY_COLUMNS, in_quota=True, cleared_later=True
+    ),
+    Table(
+        "undo", "data", ("holder", "runner"), "data key", MEMORY_COLUMNS, in_quota=True, cleared_later=True
+    ),
     Table(
         "vectors", "data", ("id",), "data key", "id, tenant, audience, model, passages, sealed", ("vectors",)
     ),
     Table("previews", None, ("holder", "runner"), "data key", "id, tenant, holder, runner, run, sealed"),
+    Table("origins", "data", ("holder",), cleared_later=True),
+    Table("erasures", "data", ("holder",), cleared_later=True),
+    Table("unconverted", "data", ("tenant",)),
     Table("tombstones", "data", ("holder",)),
     Table("progress", "data", ("holder",)),
     Table("ledgers", "data", ("tenant",)),

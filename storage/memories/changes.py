@@ -1,21 +1,21 @@
 """Putting rows in their tables and taking them out, within one transaction. The writer checks access."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
 from ...auth.caller import Caller
 from ...model.event import Action
 from ...model.memory import Category, Memory, Owner, now
+from ..crypto.nesting import Nest
 from ..crypto.sealing import Key
 from ..engine.database import Row, Transaction, marks
 from ..engine.tables import MEMORY_COLUMNS, TABLES
 from ..tenancy import sessions
 from ..tenancy.transaction import TenantTransaction
-from . import columns, journal
+from . import columns, journal, origins, sections
 from .journal import Journal
 from .rows import Rows
 
@@ -48,11 +48,8 @@ class Changes(Rows):
     def insert(self, memories: Sequence[Memory]) -> None:
         if self.journal:
             self.journal.touch([memory.id for memory in memories])
-        rows = []
-        for memory in memories:
-            owner = memory.label.key_owner
-            clear = columns.clear(memory, self.keyring, self._sealing_key(owner))
-            rows.append(self.seal("memories", owner, clear, msgpack.encode(memory)))
+        rows = [self.row_of(memory) for memory in memories]
+        origins.note(self.tx, memories)
         if self.tx.db.is_aside:
             self.tx.db.stage(rows, self.tx.revision())
         else:
@@ -64,10 +61,11 @@ class Changes(Rows):
         """Its vectors stay if they still fit it, so that a vote does not send it to the embedder again."""
         self._unlist([old.id])
         self.insert([new])
-        if (old.text, old.label.key_owner, old.label.audience) == (
+        if (old.text, old.label.key_owner, old.label.audience, old.compiled_from) == (
             new.text,
             new.label.key_owner,
             new.label.audience,
+            new.compiled_from,
         ):
             self.db.execute("UPDATE vectors SET revision = ? WHERE id = ?", (self.tx.revision(), old.id))
         else:
@@ -90,10 +88,25 @@ class Changes(Rows):
             journal.purge(self.tx, ids)
         for table in _OF_A_MEMORY:
             self.tx.delete(table, f"id IN ({marks(ids)})", ids)
+        origins.drop_unused(self.tx, ids)
 
-    def seal(self, table: str, owner: Owner, clear: Row, plain: bytes) -> Row:
+    def row_of(self, memory: Memory) -> Row:
+        keys = [self._sealing_key(owner) for owner in (memory.label.key_owner, memory.origin) if owner]
+        clear, (plain, parts) = columns.clear(memory, self.keyring, keys), sections.split(memory)
         self.tx.encryptions += 1
-        return (*clear, self._sealing_key(owner).seal(plain, TABLES[table].context + clear))
+        sealed_parts = [(self._sealing_key(owner), part) for owner, part in parts.items()]
+        return (*clear, Nest(keys, plain, sealed_parts).seal(clear))
+
+    def seal(self, table: str, owners: Sequence[Owner], clear: Row, plain: bytes) -> Row:
+        """Opening it takes the key of each of the owners."""
+        self.tx.encryptions += 1
+        keys = [self._sealing_key(owner) for owner in dict.fromkeys(owners)]
+        return (*clear, Nest(keys, plain).seal(TABLES[table].context + clear))
+
+    def destroyed(self, key_ids: Iterable[bytes]) -> None:
+        """This transaction opens nothing more with these keys."""
+        self._keys.update(dict.fromkeys(key_ids))
+        self._owner_keys.clear()
 
     def put(self, table: str, rows: Sequence[Row], **more: Any) -> None:
         names = [*TABLES[table].columns.split(", "), *more]

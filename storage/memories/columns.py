@@ -1,5 +1,7 @@
 """The columns of a memory's row."""
 
+from collections.abc import Sequence
+
 from msgspec import msgpack
 
 from ...model.memory import Label, Memory, Sensitivity
@@ -22,9 +24,16 @@ def fingerprint(key: Key, actor: str, text: str) -> bytes:
     return key.digest("text", actor, text)
 
 
-def clear(memory: Memory, keyring: Keyring, key: Key) -> Row:
-    """All but `sealed`, for which they are the associated data."""
-    label = memory.label
+def clear(memory: Memory, keyring: Keyring, keys: Sequence[Key]) -> Row:
+    """All but `sealed`, for which they are the associated data. `keys` are its label's, and its origin's."""
+    label, key = memory.label, keys[0]
+    # A digest of the text confirms a guess at it, so it must die with the text.
+    # No single key would do for a profile, which is therefore not found by its text.
+    by_text = (
+        key.digest("id", memory.id)
+        if memory.quoted_sessions
+        else fingerprint(keys[-1], memory.actor, memory.text)
+    )
     return (
         memory.id,
         keyring.tenant,
@@ -37,7 +46,7 @@ def clear(memory: Memory, keyring: Keyring, key: Key) -> Row:
         keyring.name_of(label.audience),
         keyring.name_of(label.key_owner),
         lookup(key, memory.actor, memory.key) if memory.key else None,
-        fingerprint(key, memory.actor, memory.text),
+        by_text,
     )
 
 

@@ -1,60 +1,173 @@
-"""Erasing a session or an actor, by destroying its keys and all that they sealed or was compiled from it."""
+"""Erasing a session or an actor.
+
+`erase` destroys the keys, after which nothing opens what they sealed. `clear` then deletes those rows, a
+few in each transaction.
+"""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from ...common.batches import chunks
-from ...model.event import Action
-from ...model.memory import TURN_LAYER, Owner
+from ...model.event import MOST_IDS, Action
+from ...model.limits import MIB
+from ...model.memory import TURN_LAYER, Category, Owner, now
+from ...model.run import first_id
+from ..crypto.sealing import ID_END
 from ..engine.database import Row, marks
 from ..engine.tables import OWNER_COLUMNS, TABLES
-from ..tenancy import sessions
-from . import journal, removal
+from ..tenancy import policies, sessions
+from . import columns, journal, origins, removal
 from .changes import Changes
 
+# What one transaction deletes.
+ROWS_AT_ONCE, _BYTES_AT_ONCE = 200, 4 * MIB
+_CATEGORY = "sensitivity, layer, space"
+_HOLDER_LIVES = "NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.holder = memories.holder)"
+_ORIGIN_LIVES = """NOT EXISTS (SELECT 1 FROM origins JOIN erasures USING (holder)
+                   WHERE origins.id = memories.id AND whole = 1)"""
 
-def erase(changes: Changes, owner: Owner) -> tuple[list[bytes], int]:
-    """The names of the audiences that have ended, and how many keys were destroyed."""
-    name_of, deleted = changes.keyring.name_of, Counter[str]()
+
+class Erased(NamedTuple):
+    # The names of the audiences that have ended.
+    audiences: list[bytes]
+    keys: int
+    memories: Counter[Category]
+
+
+def erase(changes: Changes, owner: Owner) -> Erased:
+    name_of = changes.keyring.name_of
     ended = [owner.session] if owner.session else sessions.opened(changes, owner.actor)
     session_names = [name_of(Owner(owner.actor, session)) for session in ended]
     names = list({name_of(owner), *session_names})
-    # Memories go first, while the keys that open them are still there.
-    erase_compiled(changes, owner.actor, lambda session: owner.session in ("", session))
-    for part in chunks(names):
-        held = changes.db.execute(f"SELECT id FROM memories WHERE holder IN ({marks(part)})", part)
-        removal.remove(changes, [id for (id,) in held])
-    for part in chunks(names):
-        for table in TABLES.values():
-            for column in OWNER_COLUMNS.intersection(table.belongs_to):
-                deleted[table.name] += changes.tx.delete(table.name, f"{column} IN ({marks(part)})", part)
+    keyed = destroy_keys(changes, names, name_of(owner))
     sessions.mark_erased(changes.tx, session_names)
-    ids = changes.audited.pop(Action.FORGET, [])
-    changes.tx.audit(changes.caller.principal, Action.ERASE, "/".join(filter(None, owner)), ids, len(ids))
-    return names, deleted["keys"]
+    holders = list(set(keyed))
+    memories, ids = _dead(changes, holders)
+    # Only opening a section tells whether any of it is left. An actor's go whole.
+    sql = "SELECT id FROM origins WHERE holder = ? AND whole = 0"
+    for (id,) in changes.db.execute(sql, names) if owner.session else ():
+        _settle(changes, id)
+    memories.update(changes.removed)
+    ids += changes.audited.pop(Action.FORGET, [])
+    subject = "/".join(filter(None, owner))
+    changes.tx.audit(changes.caller.principal, Action.ERASE, subject, ids, memories.total())
+    return Erased(names, len(keyed), memories)
 
 
-def erase_compiled(changes: Changes, actor: str, erased: Callable[[str], bool]) -> None:
-    """Remove all that was compiled from the actor's erased sessions."""
+def destroy_keys(changes: Changes, names: Sequence[bytes], owner: bytes) -> list[bytes]:
+    """With the holders' other small rows. Gives the holder of each key."""
+    db, keys = changes.db, list[Row]()
+    for part in chunks(names):
+        keys += db.execute(f"SELECT id, holder FROM keys WHERE holder IN ({marks(part)})", part)
+        for table in (one for one in TABLES.values() if not one.cleared_later):
+            for column in OWNER_COLUMNS.intersection(table.belongs_to):
+                changes.tx.delete(table.name, f"{column} IN ({marks(part)})", part)
+    db.many("INSERT INTO destroyed_keys VALUES (?) ON CONFLICT DO NOTHING", [key[:1] for key in keys])
+    sql = """INSERT INTO erasures VALUES (?, ?, ?, ?, ?) ON CONFLICT (holder)
+             DO UPDATE SET owner = excluded.owner, at = excluded.at, revision = excluded.revision"""
+    db.many(sql, [(name, changes.tenant, owner, now(), changes.tx.revision()) for name in names])
+    if keys:
+        # A replica that sees the policy sealed anew drops the keys that it has cached.
+        policies.update(changes.tx)
+        changes.destroyed(id for id, _ in keys)
+    return [holder for _, holder in keys]
 
-    def rows_of(table: str) -> list[Row]:
-        return changes.where(
-            table, "tenant = ? AND actor = ? AND layer <> ?", (changes.tenant, actor, TURN_LAYER)
-        )
 
-    stored, copied = (
-        [m.id for m in changes.sound(rows_of(table)) if m.compiled and erased(m.compiled.session)]
-        for table in ("memories", "undo")
+def _dead(changes: Changes, holders: list[bytes]) -> tuple[Counter[Category], list[str]]:
+    """How many memories died with these holders' keys, and the ids of the first."""
+    counts, ids = Counter[Category](), list[str]()
+    for part in chunks(holders):
+        own = f"holder IN ({marks(part)})"
+        for where in (own, f"id IN (SELECT id FROM origins WHERE {own} AND whole = 1) AND {_HOLDER_LIVES}"):
+            counts += _count(changes, where, part)
+            sql = f"SELECT id FROM memories WHERE {where} LIMIT {MOST_IDS - len(ids)}"
+            ids += [id for (id,) in changes.db.execute(sql, part)]
+    return counts, ids
+
+
+def surviving(changes: Changes, owner: Owner) -> Counter[Category]:
+    """The memories that the owner wrote for a wider audience."""
+    # As in the index `memories_by_writer`.
+    notes = f"(layer <> '{TURN_LAYER}' OR session = '')"
+    own = "tenant = ? AND actor = ?" + " AND session = ?" * bool(owner.session)
+    where = f"{own} AND {notes} AND {_HOLDER_LIVES} AND {_ORIGIN_LIVES}"
+    return _count(changes, where, (changes.tenant, *filter(None, owner)))
+
+
+def _count(changes: Changes, where: str, params: Sequence[object]) -> Counter[Category]:
+    sql = f"SELECT {_CATEGORY}, COUNT(*) FROM memories WHERE {where} GROUP BY {_CATEGORY}"
+    return Counter({row[:3]: row[3] for row in changes.db.execute(sql, params)})
+
+
+def clear(changes: Changes, holder: bytes) -> None:
+    """Delete the next few of an erased holder's rows or, if none is left, the note that some are."""
+    changes.makes_room = True
+    for at, revision in changes.db.execute("SELECT at, revision FROM erasures WHERE holder = ?", (holder,)):
+        if not (_clear_compiled(changes, holder, revision) or _clear_own(changes, holder, at)):
+            changes.tx.delete("erasures", "holder = ?", (holder,))
+    # The erasure's own entry has counted them.
+    changes.audited.pop(Action.FORGET, None)
+
+
+def _clear_own(changes: Changes, holder: bytes, at: int) -> bool:
+    """An actor who was erased may have come back since, with a new key and new runs."""
+    keyless = (
+        f"holder = ? AND NOT EXISTS (SELECT 1 FROM keys WHERE keys.id = substr(sealed, 2, {ID_END - 1}))"
     )
-    removal.remove(changes, stored)
-    for part in chunks(copied):
-        journal.purge(changes.tx, part)
-    removal.strip_lines(changes, rows_of, lambda line: bool(line.source) and erased(line.session))
+    conditions = {
+        "holder": (keyless, (holder,)),
+        "runner": ("runner = ? AND run < ?", (holder, first_id(at))),
+    }
+    # Copies go first, so that removing a memory has few of them to take along.
+    for table in (one for one in reversed(TABLES.values()) if one.cleared_later and one.columns):
+        for where, params in (conditions[column] for column in table.belongs_to if column in conditions):
+            sql = f"SELECT id, version, length(sealed) FROM {table.name} WHERE {where} LIMIT {ROWS_AT_ONCE}"
+            if not (found := _first_bytes(changes.db.execute(sql, params))):
+                continue
+            if table.name == "memories":
+                removal.remove(changes, [id for id, _, _ in found])
+            else:
+                for id, version, _ in found:
+                    changes.tx.delete(
+                        table.name, f"id = ? AND version = ? AND {where}", (id, version, *params)
+                    )
+            return True
+    return False
 
 
-def surviving(changes: Changes, owner: Owner) -> list[Row]:
-    """The category of each memory that the owner wrote for a wider audience."""
-    sql = (
-        "SELECT sensitivity, layer, space FROM memories WHERE tenant = ? AND actor = ? AND ? IN ('', session)"
-    )
-    return changes.db.execute(sql, (changes.tenant, *owner))
+def _clear_compiled(changes: Changes, holder: bytes, revision: int) -> bool:
+    size = "COALESCE((SELECT length(sealed) FROM memories WHERE memories.id = origins.id), 0)"
+    # An actor who has come back keeps the entries of what they have written since.
+    sql = f"""SELECT id, hides, {size} FROM origins WHERE holder = ? AND revision <= ?
+              LIMIT {ROWS_AT_ONCE // 4}"""
+    found = _first_bytes(changes.db.execute(sql, (holder, revision)))
+    for id, hides, _ in found:
+        changes.tx.delete("origins", "holder = ? AND id = ?", (holder, id))
+        _settle(changes, id, hides)
+    return bool(found)
+
+
+def _first_bytes(found: list[Row]) -> list[Row]:
+    """The last column of each row is a size."""
+    before = accumulate((row[-1] for row in found), initial=0)
+    return [row for row, size in zip(found, before, strict=False) if size < _BYTES_AT_ONCE]
+
+
+def _settle(changes: Changes, id: str, hides: str = "") -> None:
+    """Remove whatever of this memory and its copies has died with a key."""
+    for row in changes.by_ids([id]):
+        if (memory := changes.unseal(row)) is None:
+            removal.remove(changes, [id])
+            removal.reinstate_hidden(changes, hides, id, row[columns.ACTOR])
+        elif changes.lost("memories", row):
+            changes.tx.delete("vectors", "id = ?", (id,))
+            removal.strip_section(changes, memory, lambda _: False)
+        else:
+            origins.note(changes.tx, [memory])
+    for row in changes.by_ids([id], "versions"):
+        if changes.lost("versions", row):
+            changes.tx.delete("versions", "id = ? AND sealed = ?", (id, row[-1]))
+    if any(changes.lost("undo", row) for row in changes.by_ids([id], "undo")):
+        journal.purge(changes.tx, [id])

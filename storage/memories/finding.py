@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...common.batches import chunks
-from ...model.memory import Label
+from ...model.memory import Label, Owner
 from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
 from ..tenancy.staging import VISIBLE
@@ -58,7 +58,8 @@ def by_keys(rows: Rows, label: Label, keys: Sequence[str]) -> Iterator[Row]:
 
 def by_text(rows: Rows, label: Label, text: str) -> Iterator[Row]:
     """The memories with this label and text. Some may come twice."""
-    if key := rows.key_of_owner(label.key_owner):
+    # What was compiled from a session has its text's digest under that session's key.
+    for key in filter(None, map(rows.key_of_owner, {label.key_owner, Owner(label.actor, label.session)})):
         same = "holder = ? AND fingerprint = ? AND (session, sensitivity, layer, space) = (?, ?, ?, ?)"
         digests = (rows.keyring.name_of(label.key_owner), columns.fingerprint(key, label.actor, text))
         params = (*digests, label.session, int(label.sensitivity), label.layer, label.space)

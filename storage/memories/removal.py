@@ -34,8 +34,12 @@ def remove(changes: Changes, ids: Sequence[str], tombstone: bool = False) -> Non
 
 def reinstate(changes: Changes, successor: Memory) -> None:
     """Bring back what another owner wrote, once the memory that hid it goes."""
-    for old in changes.sound(changes.by_ids([successor.supersedes])):
-        if old.superseded_by == successor.id and old.actor != successor.actor:
+    reinstate_hidden(changes, successor.supersedes, successor.id, successor.actor)
+
+
+def reinstate_hidden(changes: Changes, id: str, successor: str, actor: str) -> None:
+    for old in changes.sound(changes.by_ids([id])):
+        if old.superseded_by == successor and old.actor != actor:
             changes.rewrite(old, replace(old, superseded_by="", superseded_at=None))
 
 
@@ -59,7 +63,7 @@ def summary_key(rows: Rows, thread: Label) -> str:
 
 
 def profile_rows(rows: Rows, actor: str) -> Callable[[str], Iterable[Row]]:
-    return lambda table: rows.by_digests(Owner(actor), actor, "lookup", PROFILE_SECTIONS, table)
+    return lambda table: rows.by_keys(Owner(actor), actor, PROFILE_SECTIONS, table)
 
 
 def strip_lines(
@@ -76,17 +80,20 @@ def strip_lines(
     for copy in () if changes.journal else having("undo"):
         journal.purge(changes.tx, [copy.id])
     for section in having("memories"):
-        assert section.compiled
-        lines = tuple(line for line in section.compiled.lines if not gone(line))
-        dropped = {line.text for line in section.compiled.lines} - {line.text for line in lines}
-        text = [line for line in section.text.splitlines() if line not in dropped]
-        if any(line.source for line in lines) or {*text} - {"", *(line.text for line in lines)}:
-            left = replace(
-                section, text="\n".join(text) or "-", compiled=replace(section.compiled, lines=lines)
-            )
-            changes.next_version(section, left, keep=False)
-        else:
-            remove(changes, [section.id])
+        strip_section(changes, section, gone)
+
+
+def strip_section(changes: Changes, section: Memory, gone: Callable[[Line], bool]) -> None:
+    """It is removed if only its heading is left."""
+    assert section.compiled
+    lines = tuple(line for line in section.compiled.lines if not gone(line))
+    dropped = {line.text for line in section.compiled.lines} - {line.text for line in lines}
+    text = [line for line in section.text.splitlines() if line not in dropped]
+    if any(line.source for line in lines) or {*text} - {"", "-", *(line.text for line in lines)}:
+        left = replace(section, text="\n".join(text) or "-", compiled=replace(section.compiled, lines=lines))
+        changes.next_version(section, left, keep=False)
+    else:
+        remove(changes, [section.id])
 
 
 def _drop_summary(changes: Changes, thread: Label, position: int) -> None:
@@ -94,7 +101,7 @@ def _drop_summary(changes: Changes, thread: Label, position: int) -> None:
     done, label = progress.read(changes, [thread])[thread], thread.compiled(SUMMARY_LAYER)
     if position > done.summarized:
         return
-    found = changes.by_digests(label.key_owner, thread.actor, "lookup", [summary_key(changes, thread)])
+    found = changes.by_keys(label.key_owner, thread.actor, [summary_key(changes, thread)])
     for summary in changes.sound(found):
         if summary.label.same_scope(label) and not summary.protected:
             remove(changes, [summary.id])

@@ -7,13 +7,15 @@ from typing import Any
 from ...common.batches import chunks
 from ...model.errors import damaged
 from ...model.memory import Memory, Owner
+from ..crypto import nesting
 from ..crypto.keyring import Keyring
-from ..crypto.sealing import Key, Unsealable, key_id
+from ..crypto.nesting import Nest
+from ..crypto.sealing import Key, Unsealable
 from ..engine.database import Queries, Row, marks
 from ..engine.tables import TABLES
 from ..faults import Faults
 from ..tenancy.staging import VISIBLE
-from . import columns
+from . import columns, sections
 
 # The audience of an admin who asks for all owners.
 EVERYONE = b""
@@ -27,7 +29,9 @@ class Rows:
         self.keyring = keyring
         self.faults = faults
         self.tenant = keyring.tenant
-        self._keys: dict[bytes, Key] = {}
+        # The ids of the damaged rows that it has met.
+        self.damaged: set[str] = set()
+        self._keys: dict[bytes, Key | None] = {}
         self._owner_keys: dict[Owner, Key | None] = {}
 
     def where(self, table: str, condition: str, params: Sequence[Any]) -> list[Row]:
@@ -37,15 +41,14 @@ class Rows:
         for part in chunks(list(filter(_MEMORY_ID.fullmatch, ids))):
             yield from self.where(table, f"id IN ({marks(part)})", part)
 
-    def by_digests(
-        self, owner: Owner, actor: str, column: str, values: Sequence[str], table: str = "memories"
-    ) -> Iterator[Row]:
-        """The actor's rows under this owner's key, by their keys (`lookup`) or texts (`fingerprint`)."""
-        if key := self.key_of_owner(owner):
-            digest = columns.lookup if column == "lookup" else columns.fingerprint
-            for part in chunks([digest(key, actor, value) for value in values]):
-                condition = f"holder = ? AND {column} IN ({marks(part)})"
-                yield from self.where(table, condition, (self.keyring.name_of(owner), *part))
+    def by_keys(self, owner: Owner, actor: str, names: Sequence[str], table: str = "memories") -> list[Row]:
+        """The actor's rows under this owner's key that have one of a few keys."""
+        if (key := self.key_of_owner(owner)) is None:
+            return []
+        digests = [columns.lookup(key, actor, name) for name in names]
+        return self.where(
+            table, f"holder = ? AND lookup IN ({marks(names)})", (self.keyring.name_of(owner), *digests)
+        )
 
     def pages(self, audience: bytes, revision: int = 0, table: str = "memories") -> Iterator[list[Row]]:
         """An audience's rows from after this revision, each with its own revision as a last column."""
@@ -73,22 +76,39 @@ class Rows:
     def _newest_key(self, name: bytes) -> Key | None:
         return self.keyring.newest(self.db, name)[0]
 
-    def open(self, table: str, row: Row) -> bytes | None:
-        """What a data key sealed in the row, or None if it is damaged."""
-        sealed = row[-1]
+    def _key(self, id: bytes) -> Key | None:
+        """None if an erasure has destroyed it."""
+        if id not in self._keys:
+            try:
+                self._keys[id] = self.keyring.by_id(self.db, id)
+            except Unsealable:
+                if not self.db.execute("SELECT 1 FROM destroyed_keys WHERE id = ?", (id,)):
+                    raise
+                self._keys[id] = None
+        return self._keys[id]
+
+    def nest(self, table: str, row: Row) -> Nest | None:
+        """What data keys sealed in the row, or None if it is erased or damaged."""
         try:
-            if (key := self._keys.get(id := key_id(sealed))) is None:
-                key = self._keys[id] = self.keyring.by_id(self.db, id)
-            return key.open(sealed, TABLES[table].context + row[:-1])
+            return nesting.unseal(row[-1], TABLES[table].context + row[:-1], self._key)
         except Unsealable:
-            # An erasure may have taken the key, and the row with it, since the row was read.
-            if self.db.execute(f"SELECT 1 FROM {table} WHERE id = ?", (row[columns.ID],)):
-                self.faults.record(self.tenant, f"memory {row[columns.ID]}")
+            self.damaged.add(row[columns.ID])
+            self.faults.record(self.tenant, f"memory {row[columns.ID]}")
             return None
 
+    def lost(self, table: str, row: Row) -> bool:
+        """Whether all or some of it does not open."""
+        return (nest := self.nest(table, row)) is None or nest.lost_parts
+
+    def open(self, table: str, row: Row) -> bytes | None:
+        return nest.plain if (nest := self.nest(table, row)) else None
+
     def unseal(self, row: Row) -> Memory | None:
-        plain = self.open("memories", row[: columns.SEALED + 1])
-        return None if plain is None else columns.decode(plain)
+        if (nest := self.nest("memories", row[: columns.SEALED + 1])) is None:
+            return None
+        if nest.parts or nest.lost_parts:
+            return sections.join(nest.plain, (part for _, part in nest.parts))
+        return columns.decode(nest.plain)
 
     def sound(self, rows: Iterable[Row]) -> list[Memory]:
         return [memory for memory in map(self.unseal, rows) if memory]

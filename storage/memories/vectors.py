@@ -41,5 +41,5 @@ def count_lacking(rows: Rows, model: bytes, after: Cursor, highest: Sensitivity)
 def put(changes: Changes, memory: Memory, model: bytes, passages: int, packed: bytes) -> None:
     clear = (memory.id, changes.tenant, changes.keyring.name_of(memory.label.audience), model, passages)
     changes.tx.delete("vectors", "id = ?", (memory.id,))
-    row = changes.seal("vectors", memory.label.key_owner, clear, packed)
+    row = changes.seal("vectors", [memory.label.key_owner, *memory.compiled_from], clear, packed)
     changes.put("vectors", [row], revision=changes.tx.revision())

@@ -10,25 +10,22 @@ import shutil
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...auth.caller import server_caller
 from ...model.errors import Fault, Reason
 from ...model.event import Action
-from ...model.memory import Owner, Sensitivity, now
+from ...model.memory import now
 from ..crypto.master import Masters
 from ..crypto.sealing import DIGEST_BYTES, ID_END, Key
 from ..engine.database import Database, Snapshot, Transaction, marks, migrate, migrations
 from ..engine.sqlite import SQLite
 from ..engine.tables import TABLES
-from ..memories import columns, erasure
-from ..memories.changes import Changes
+from ..memories import columns
 from ..store import Store
 from ..tenancy import staging
 from ..tenancy.transaction import create_totals
-from . import tenants
+from . import erasing, tenants
 
 FILES = {kind: [name for name in TABLES if TABLES[name].backup == kind] for kind in ("keyring", "data")}
 _TAKES_ACCESS_AWAY = ("erase", "revoke", "expire", "rotate", "members", "remove_actor", "recover")
@@ -125,7 +122,7 @@ def restore(
             migrate(each, migrations())
         with keys_db.snapshot() as snapshot, db.transaction() as tx:
             _copy(snapshot, tx, FILES["keyring"])
-        restored = _settle(Store(db, masters))
+        restored = _settle(Store(db, masters), staged_data.taken_at)
         if target:
             move(db, target, overwrite)
     return restored
@@ -140,7 +137,7 @@ def _require_newest(keyring: _Staged, data: _Staged, target: Database | None) ->
         raise _bad(keyring.source, "would undo erasures or revocations that the database has had since", hint)
 
 
-def _settle(store: Store) -> Restored:
+def _settle(store: Store, taken_at: int) -> Restored:
     """Drop what was erased after the data was taken, and open all the rest."""
     db = store.db
     staging.discard_all(db)
@@ -156,9 +153,9 @@ def _settle(store: Store) -> Restored:
         sql = f"UPDATE ledgers SET memories = {total.format(1, 'memories')}, bytes = {sizes}, keys_since = ?"
         tx.execute(sql, (now(),))
     for name in names:
-        with store.changes(server_caller(name, Sensitivity.SECRET)) as changes:
-            _erase_compiled(changes)
-            changes.tx.audit(None, Action.RESTORE)
+        _note_erased_origins(store, name, taken_at)
+    while erasing.step(store):
+        pass
     memories = damaged = 0
     with db.snapshot() as snapshot:
         for row in (row for page in snapshot.scan("memories") for row in page):
@@ -173,24 +170,23 @@ def _drop_keyless(tx: Transaction) -> None:
             tx.execute(
                 f"DELETE FROM {table.name} WHERE substr(sealed, 2, {ID_END - 1}) NOT IN (SELECT id FROM keys)"
             )
-        elif "holder" in table.belongs_to:
+        elif "holder" in table.belongs_to and not table.cleared_later:
             tx.execute(f"DELETE FROM {table.name} WHERE holder NOT IN (SELECT holder FROM keys)")
         if "id" in table.belongs_to:
             tx.execute(f"DELETE FROM {table.name} WHERE id NOT IN (SELECT id FROM memories)")
 
 
-def _erase_compiled(changes: Changes) -> None:
-    """What was compiled from a session is sealed under a key that may outlive the session's."""
-    tenant, changes.makes_room = changes.tenant, True
-    sql = "SELECT holder FROM sessions WHERE tenant = ? AND erased_at IS NOT NULL"
-    gone = {name for (name,) in changes.db.execute(sql, (tenant,))}
-
-    def erased(actor: str, session: str) -> bool:
-        return changes.keyring.name_of(Owner(actor, session)) in gone
-
-    sql = "SELECT actor FROM memories WHERE tenant = ? UNION SELECT actor FROM undo WHERE tenant = ?"
-    for (actor,) in changes.db.execute(sql, (tenant, tenant)) if gone else ():
-        erasure.erase_compiled(changes, actor, partial(erased, actor))
+def _note_erased_origins(store: Store, tenant: str, taken_at: int) -> None:
+    """What was compiled from a session has an outer key that may outlive the session's."""
+    with store.transaction(tenant) as tx:
+        # An actor who was erased may have a key again, but a newer one than the data.
+        sql = """INSERT INTO erasures SELECT DISTINCT holder, ?, holder, 0, ? FROM origins
+                 WHERE id IN (SELECT id FROM memories WHERE tenant = ?
+                              UNION SELECT id FROM undo WHERE tenant = ?)
+                 AND NOT EXISTS (SELECT 1 FROM keys WHERE keys.holder = origins.holder AND created_at <= ?)
+                 ON CONFLICT DO NOTHING"""
+        tx.db.execute(sql, (tenant, tx.revision(), tenant, tenant, taken_at))
+        tx.audit(None, Action.RESTORE)
 
 
 def move(source: Database, target: Database, overwrite: bool) -> None:

@@ -1,15 +1,19 @@
 """Replacing keys while serving. Each step commits whole, so it may be stopped anywhere and run again."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from ...common.batches import chunks
+from ...model import work
 from ...model.errors import damaged
 from ...model.event import Action
 from ...model.memory import now
 from ...model.principal import Principal
+from ..crypto.nesting import Nest
 from ..crypto.sealing import ID_END, Key, Unsealable, key_id
 from ..engine.database import marks
 from ..engine.tables import Table, sealed_by
+from ..memories.rows import Rows
 from ..store import Store
 from ..tenancy import policies
 from ..tenancy.transaction import TenantTransaction
@@ -36,6 +40,31 @@ def rewrap(store: Store, who: Principal) -> int:
     return changed
 
 
+def retire(store: Store, who: Principal) -> int:
+    """Give each tenant a new key under the preferred master key. Returns how many keys changed.
+
+    An old copy of a destroyed key opens with the tenant's old key, so the new master key must never wrap
+    that. The old master key may have leaked, so it must never wrap the new. Hence both change at once.
+    """
+    master, changed = store.masters.preferred(), 0
+    # The store's key goes first, since a new tenant goes under the same master key as that.
+    with store.transaction("") as tx:
+        [(wrapped,)] = tx.db.execute(f"SELECT wrapped FROM store{tx.db.FOR_UPDATE}")
+        if key_id(wrapped) != master.id:
+            tx.db.execute("UPDATE store SET wrapped = ?", (master.wrap(store.key, "store"),))
+            tx.audit(who, Action.ROTATE_MASTER_KEY, master.id.hex())
+            changed += 1
+    for tenant in ["", *sorted(store.revisions())]:
+        work.check()
+        with store.transaction(tenant) as tx:
+            if key_id(_wrapped_key(tx)) != master.id:
+                _replace_tenant_key(tx, master)
+                tx.audit(who, Action.ROTATE_MASTER_KEY, master.id.hex())
+                changed += 1
+    store.db.purge()
+    return changed
+
+
 def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
     """Give the tenant and each owner a new key, and seal the rows again. Yields each step's count.
 
@@ -44,7 +73,9 @@ def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
     with store.transaction(tenant) as tx:
         if (since := policies.current(tx).rotating_since) is None:
             policies.update(tx, rotating_since=(since := now()))
-            _replace_tenant_key(store, tx)
+            # From here on a writer uses no old key, not even within a new one.
+            tx.keys_since = since
+            _replace_tenant_key(tx, store.masters.wrapper_of(_wrapped_key(tx)))
     for (owner,) in store.db.execute("SELECT DISTINCT holder FROM keys WHERE tenant = ?", (tenant,)):
         with store.transaction(tenant) as tx:
             key = _newest_key(tx, owner, since)
@@ -57,22 +88,23 @@ def reseal(store: Store, who: Principal, tenant: str) -> Iterator[int]:
             sql = f"SELECT DISTINCT id FROM {table.name} WHERE {own} AND substr(sealed, 2, {ID_END - 1}) <> ?"
             for ids in chunks([id for (id,) in store.db.execute(sql, (owner, key and key.id))], _BATCH):
                 with store.transaction(tenant) as tx:
-                    done = _reseal_rows(tx, owner, since, table, list(ids))
+                    done = _reseal_rows(tx, since, table, list(ids))
                 yield done
     with store.transaction(tenant) as tx:
         policies.update(tx, rotating_since=None)
         tx.audit(who, Action.ROTATE_DATA_KEYS)
 
 
-def _replace_tenant_key(store: Store, tx: TenantTransaction) -> None:
+def _wrapped_key(tx: TenantTransaction) -> bytes:
+    sql = f"SELECT wrapped FROM tenants WHERE name = ?{tx.db.FOR_UPDATE}"
+    return bytes(tx.db.execute(sql, (tx.keyring.tenant,))[0][0])
+
+
+def _replace_tenant_key(tx: TenantTransaction, master: Key) -> None:
     """In one transaction, since all that this key seals is small. Replicas follow it from their next call."""
     db, tenant, old = tx.db, tx.keyring.tenant, tx.keyring.root
     new = old.successor()
-    [(wrapped,)] = db.execute(f"SELECT wrapped FROM tenants WHERE name = ?{db.FOR_UPDATE}", (tenant,))
-    row = (
-        store.masters.wrapper_of(wrapped).wrap(new, "tenant", tenant),
-        policies.seal(new, policies.current(tx)),
-    )
+    row = (master.wrap(new, "tenant", tenant), policies.seal(new, policies.current(tx)))
     db.execute("UPDATE tenants SET wrapped = ?, policy = ? WHERE name = ?", (*row, tenant))
     for one in sealed_by("tenant key"):
         table, columns, context = one.name, one.columns, one.context
@@ -97,21 +129,25 @@ def _newest_key(tx: TenantTransaction, owner: bytes, since: int) -> Key | None:
         return None
 
 
-def _reseal_rows(tx: TenantTransaction, owner: bytes, since: int, table: Table, ids: list[str]) -> int:
-    db, keyring, context, updates = tx.db, tx.keyring, table.context, []
-    if (new := _newest_key(tx, owner, since)) is None:
-        return 0
-    for *clear, sealed in db.execute(
-        f"SELECT {table.columns} FROM {table.name} WHERE id IN ({marks(ids)})", ids
-    ):
-        try:
-            old = keyring.by_id(db, key_id(sealed))
-            # A memory may have moved to another owner since its id was listed.
-            if old.id != new.id and new.succeeds(old):
-                plain = old.open(sealed, (*context, *clear))
-                updates.append((new.seal(plain, (*context, *clear)), clear[0], sealed))
-        except Unsealable:
-            tx.faults.record(keyring.tenant, f"memory {clear[0]}")
-    db.many(f"UPDATE {table.name} SET sealed = ? WHERE id = ? AND sealed = ?", updates)
+def _reseal_rows(tx: TenantTransaction, since: int, table: Table, ids: list[str]) -> int:
+    """Each envelope of a row, inner ones too, goes under the newest key of the same owner."""
+
+    @cache
+    def newest(old: Key) -> Key:
+        owners = tx.db.execute("SELECT holder FROM keys WHERE id = ?", (old.id,))
+        return next((new for (owner,) in owners if (new := _newest_key(tx, owner, since))), old)
+
+    rows, updates = Rows(tx.db, tx.keyring, tx.faults), []
+    for row in rows.where(table.name, f"id IN ({marks(ids)})", ids):
+        # What an erasure has yet to clear is left for it.
+        if (
+            (nest := rows.nest(table.name, row))
+            and not nest.lost_parts
+            and newest(nest.keys[0]).id != nest.keys[0].id
+        ):
+            parts = [(newest(key), part) for key, part in nest.parts]
+            renewed = Nest([newest(key) for key in nest.keys], nest.plain, parts)
+            updates.append((renewed.seal(table.context + row[:-1]), row[0], row[-1]))
+    tx.db.many(f"UPDATE {table.name} SET sealed = ? WHERE id = ? AND sealed = ?", updates)
     tx.encryptions += len(updates)
     return len(updates)

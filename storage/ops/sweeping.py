@@ -1,10 +1,12 @@
 """Deleting what has expired: tokens, request ids, previews, undo data, change records and audit entries."""
 
+from ...common.batches import chunks
 from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.memory import DAY, now
 from ...model.run import PREVIEW_LIFETIME, UNDO_LIFETIME, first_id
 from ..feed import SWEPT
+from ..memories import origins
 from ..store import Store
 from ..tenancy import audit, requests
 
@@ -50,7 +52,10 @@ def _sweep_undo(store: Store, tenant: str) -> None:
     old, params = "tenant = ? AND run < ?", (tenant, first_id(now() - UNDO_LIFETIME))
     if store.db.execute(f"SELECT 1 FROM undo WHERE {old} LIMIT 1", params):
         with store.transaction(tenant) as tx:
+            ids = [id for (id,) in tx.db.execute(f"SELECT DISTINCT id FROM undo WHERE {old}", params)]
             tx.delete("undo", old, params)
+            for part in chunks(ids):
+                origins.drop_unused(tx, part)
 
 
 def _sweep_removals(store: Store, tenant: str, revision: int) -> None:

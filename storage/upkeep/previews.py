@@ -20,17 +20,23 @@ _KEPT_FOR_EACH_ACTOR = 16
 def save(changes: Changes, actor: str, steps: Sequence[Step]) -> str:
     run, runner = Run.begin("compile").id, changes.keyring.name_of(Owner(actor))
     known = {edit.memory.id for step in steps for edit in step.edits if not edit.before}
-    known.update(row[0] for row in changes.by_ids(id for step in steps for id in step.sources))
+    known.update(row[0] for row in changes.by_ids(id for step in steps for id in _needed(step)))
     for number, step in enumerate(steps):
         # A source may have been forgotten while the model was reading it.
-        if known.issuperset(step.sources) and changes.key_of_owner(owner := Owner(actor, step.session)):
+        if known.issuperset(_needed(step)) and changes.key_of_owner(owner := Owner(actor, step.session)):
             clear = (f"{run}-{number:06}", changes.tenant, changes.keyring.name_of(owner), runner, run)
-            changes.put("previews", [changes.seal("previews", owner, clear, msgpack.encode(step))])
+            quoted = (m for edit in step.edits for m in (edit.before, edit.after) if m)
+            owners = [owner, *(origin for memory in quoted for origin in memory.compiled_from)]
+            changes.put("previews", [changes.seal("previews", owners, clear, msgpack.encode(step))])
     newest = (
         f"SELECT DISTINCT run FROM previews WHERE runner = ? ORDER BY run DESC LIMIT {_KEPT_FOR_EACH_ACTOR}"
     )
     changes.tx.delete("previews", f"runner = ? AND run NOT IN ({newest})", (runner, runner))
     return run
+
+
+def _needed(step: Step) -> set[str]:
+    return {*step.sources, *(edit.before.id for edit in step.edits if edit.before)}
 
 
 def load(rows: Rows, actor: str, run: str) -> list[Step]:

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sealmem.v1 import access_pb2 as sealmem_dot_v1_dot_access__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sealmem/v1/admin.proto\x12\nsealmem.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sealmem/v1/access.proto\"2\n\x13\x43reateTenantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x64min\x18\x02 \x01(\t\"8\n\x14\x43reateTenantResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"7\n\x12ListTenantsRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"\x90\x01\n\x06Tenant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\ncreated_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08memories\x18\x03 \x01(\x03\x12\r\n\x05\x62ytes\x18\x04 \x01(\x03\x12\x14\n\x0cmax_memories\x18\x05 \x01(\x03\x12\x11\n\tmax_bytes\x18\x06 \x01(\x03\"S\n\x13ListTenantsResponse\x12#\n\x07tenants\x18\x01 \x03(\x0b\x32\x12.sealmem.v1.Tenant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x0fSetQuotaRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x19\n\x0cmax_memories\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x16\n\tmax_bytes\x18\x03 \x01(\x03H\x01\x88\x01\x01\x42\x0f\n\r_max_memoriesB\x0c\n\n_max_bytes\"\x12\n\x10SetQuotaResponse\"*\n\x16RotateMasterKeyRequest\x12\x10\n\x08generate\x18\x01 \x01(\x08\",\n\x17RotateMasterKeyResponse\x12\x11\n\trewrapped\x18\x01 \x01(\x03\"\'\n\x15RotateDataKeysRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\":\n\x16RotateDataKeysResponse\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x10\n\x08resealed\x18\x02 \x01(\x03\"%\n\rBackupRequest\x12\x14\n\x0ckeyring_only\x18\x01 \x01(\x08\"/\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xaa\x01\n\x10ListAuditRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\"\xc1\x01\n\nAuditEntry\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x10\n\x08token_id\x18\x06 \x01(\t\x12\x0f\n\x07subject\x18\x07 \x01(\t\x12\x0b\n\x03ids\x18\x08 \x03(\t\x12\r\n\x05\x63ount\x18\t \x01(\x03\x12\x0c\n\x04hash\x18\n \x01(\t\"U\n\x11ListAuditResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.sealmem.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12VerifyAuditRequest\"9\n\x13VerifyAuditResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x03\x12\x11\n\tbroken_at\x18\x02 \x01(\x03\x32\x8c\x05\n\x0c\x41\x64minService\x12Q\n\x0c\x43reateTenant\x12\x1f.sealmem.v1.CreateTenantRequest\x1a .sealmem.v1.CreateTenantResponse\x12N\n\x0bListTenants\x12\x1e.sealmem.v1.ListTenantsRequest\x1a\x1f.sealmem.v1.ListTenantsResponse\x12\x45\n\x08SetQuota\x12\x1b.sealmem.v1.SetQuotaRequest\x1a\x1c.sealmem.v1.SetQuotaResponse\x12Z\n\x0fRotateMasterKey\x12\".sealmem.v1.RotateMasterKeyRequest\x1a#.sealmem.v1.RotateMasterKeyResponse\x12Y\n\x0eRotateDataKeys\x12!.sealmem.v1.RotateDataKeysRequest\x1a\".sealmem.v1.RotateDataKeysResponse0\x01\x12\x41\n\x06\x42\x61\x63kup\x12\x19.sealmem.v1.BackupRequest\x1a\x1a.sealmem.v1.BackupResponse0\x01\x12H\n\tListAudit\x12\x1c.sealmem.v1.ListAuditRequest\x1a\x1d.sealmem.v1.ListAuditResponse\x12N\n\x0bVerifyAudit\x12\x1e.sealmem.v1.VerifyAuditRequest\x1a\x1f.sealmem.v1.VerifyAuditResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sealmem/v1/admin.proto\x12\nsealmem.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sealmem/v1/access.proto\"2\n\x13\x43reateTenantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x64min\x18\x02 \x01(\t\"8\n\x14\x43reateTenantResponse\x12 \n\x05grant\x18\x01 \x01(\x0b\x32\x11.sealmem.v1.Grant\"7\n\x12ListTenantsRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"\x90\x01\n\x06Tenant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\ncreated_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08memories\x18\x03 \x01(\x03\x12\r\n\x05\x62ytes\x18\x04 \x01(\x03\x12\x14\n\x0cmax_memories\x18\x05 \x01(\x03\x12\x11\n\tmax_bytes\x18\x06 \x01(\x03\"S\n\x13ListTenantsResponse\x12#\n\x07tenants\x18\x01 \x03(\x0b\x32\x12.sealmem.v1.Tenant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x0fSetQuotaRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x19\n\x0cmax_memories\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x16\n\tmax_bytes\x18\x03 \x01(\x03H\x01\x88\x01\x01\x42\x0f\n\r_max_memoriesB\x0c\n\n_max_bytes\"\x12\n\x10SetQuotaResponse\"G\n\x16RotateMasterKeyRequest\x12\x10\n\x08generate\x18\x01 \x01(\x08\x12\x1b\n\x13replace_tenant_keys\x18\x02 \x01(\x08\",\n\x17RotateMasterKeyResponse\x12\x11\n\trewrapped\x18\x01 \x01(\x03\"\'\n\x15RotateDataKeysRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\":\n\x16RotateDataKeysResponse\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x10\n\x08resealed\x18\x02 \x01(\x03\"%\n\rBackupRequest\x12\x14\n\x0ckeyring_only\x18\x01 \x01(\x08\"/\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xaa\x01\n\x10ListAuditRequest\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\"\xc1\x01\n\nAuditEntry\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x10\n\x08token_id\x18\x06 \x01(\t\x12\x0f\n\x07subject\x18\x07 \x01(\t\x12\x0b\n\x03ids\x18\x08 \x03(\t\x12\r\n\x05\x63ount\x18\t \x01(\x03\x12\x0c\n\x04hash\x18\n \x01(\t\"U\n\x11ListAuditResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.sealmem.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12VerifyAuditRequest\"9\n\x13VerifyAuditResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x03\x12\x11\n\tbroken_at\x18\x02 \x01(\x03\x32\x8c\x05\n\x0c\x41\x64minService\x12Q\n\x0c\x43reateTenant\x12\x1f.sealmem.v1.CreateTenantRequest\x1a .sealmem.v1.CreateTenantResponse\x12N\n\x0bListTenants\x12\x1e.sealmem.v1.ListTenantsRequest\x1a\x1f.sealmem.v1.ListTenantsResponse\x12\x45\n\x08SetQuota\x12\x1b.sealmem.v1.SetQuotaRequest\x1a\x1c.sealmem.v1.SetQuotaResponse\x12Z\n\x0fRotateMasterKey\x12\".sealmem.v1.RotateMasterKeyRequest\x1a#.sealmem.v1.RotateMasterKeyResponse\x12Y\n\x0eRotateDataKeys\x12!.sealmem.v1.RotateDataKeysRequest\x1a\".sealmem.v1.RotateDataKeysResponse0\x01\x12\x41\n\x06\x42\x61\x63kup\x12\x19.sealmem.v1.BackupRequest\x1a\x1a.sealmem.v1.BackupResponse0\x01\x12H\n\tListAudit\x12\x1c.sealmem.v1.ListAuditRequest\x1a\x1d.sealmem.v1.ListAuditResponse\x12N\n\x0bVerifyAudit\x12\x1e.sealmem.v1.VerifyAuditRequest\x1a\x1f.sealmem.v1.VerifyAuditResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,27 +48,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SETQUOTARESPONSE']._serialized_start=612
   _globals['_SETQUOTARESPONSE']._serialized_end=630
   _globals['_ROTATEMASTERKEYREQUEST']._serialized_start=632
-  _globals['_ROTATEMASTERKEYREQUEST']._serialized_end=674
-  _globals['_ROTATEMASTERKEYRESPONSE']._serialized_start=676
-  _globals['_ROTATEMASTERKEYRESPONSE']._serialized_end=720
-  _globals['_ROTATEDATAKEYSREQUEST']._serialized_start=722
-  _globals['_ROTATEDATAKEYSREQUEST']._serialized_end=761
-  _globals['_ROTATEDATAKEYSRESPONSE']._serialized_start=763
-  _globals['_ROTATEDATAKEYSRESPONSE']._serialized_end=821
-  _globals['_BACKUPREQUEST']._serialized_start=823
-  _globals['_BACKUPREQUEST']._serialized_end=860
-  _globals['_BACKUPRESPONSE']._serialized_start=862
-  _globals['_BACKUPRESPONSE']._serialized_end=909
-  _globals['_LISTAUDITREQUEST']._serialized_start=912
-  _globals['_LISTAUDITREQUEST']._serialized_end=1082
-  _globals['_AUDITENTRY']._serialized_start=1085
-  _globals['_AUDITENTRY']._serialized_end=1278
-  _globals['_LISTAUDITRESPONSE']._serialized_start=1280
-  _globals['_LISTAUDITRESPONSE']._serialized_end=1365
-  _globals['_VERIFYAUDITREQUEST']._serialized_start=1367
-  _globals['_VERIFYAUDITREQUEST']._serialized_end=1387
-  _globals['_VERIFYAUDITRESPONSE']._serialized_start=1389
-  _globals['_VERIFYAUDITRESPONSE']._serialized_end=1446
-  _globals['_ADMINSERVICE']._serialized_start=1449
-  _globals['_ADMINSERVICE']._serialized_end=2101
+  _globals['_ROTATEMASTERKEYREQUEST']._serialized_end=703
+  _globals['_ROTATEMASTERKEYRESPONSE']._serialized_start=705
+  _globals['_ROTATEMASTERKEYRESPONSE']._serialized_end=749
+  _globals['_ROTATEDATAKEYSREQUEST']._serialized_start=751
+  _globals['_ROTATEDATAKEYSREQUEST']._serialized_end=790
+  _globals['_ROTATEDATAKEYSRESPONSE']._serialized_start=792
+  _globals['_ROTATEDATAKEYSRESPONSE']._serialized_end=850
+  _globals['_BACKUPREQUEST']._serialized_start=852
+  _globals['_BACKUPREQUEST']._serialized_end=889
+  _globals['_BACKUPRESPONSE']._serialized_start=891
+  _globals['_BACKUPRESPONSE']._serialized_end=938
+  _globals['_LISTAUDITREQUEST']._serialized_start=941
+  _globals['_LISTAUDITREQUEST']._serialized_end=1111
+  _globals['_AUDITENTRY']._serialized_start=1114
+  _globals['_AUDITENTRY']._serialized_end=1307
+  _globals['_LISTAUDITRESPONSE']._serialized_start=1309
+  _globals['_LISTAUDITRESPONSE']._serialized_end=1394
+  _globals['_VERIFYAUDITREQUEST']._serialized_start=1396
+  _globals['_VERIFYAUDITREQUEST']._serialized_end=1416
+  _globals['_VERIFYAUDITRESPONSE']._serialized_start=1418
+  _globals['_VERIFYAUDITRESPONSE']._serialized_end=1475
+  _globals['_ADMINSERVICE']._serialized_start=1478
+  _globals['_ADMINSERVICE']._serialized_end=2130
 # @@protoc_insertion_point(module_scope)

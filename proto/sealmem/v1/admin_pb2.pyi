@@ -71,10 +71,12 @@ class SetQuotaResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class RotateMasterKeyRequest(_message.Message):
-    __slots__ = ("generate",)
+    __slots__ = ("generate", "replace_tenant_keys")
     GENERATE_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_TENANT_KEYS_FIELD_NUMBER: _ClassVar[int]
     generate: bool
-    def __init__(self, generate: _Optional[bool] = ...) -> None: ...
+    replace_tenant_keys: bool
+    def __init__(self, generate: _Optional[bool] = ..., replace_tenant_keys: _Optional[bool] = ...) -> None: ...
 
 class RotateMasterKeyResponse(_message.Message):
     __slots__ = ("rewrapped",)

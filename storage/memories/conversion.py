@@ -1,0 +1,56 @@
+"""Sealing what release 0.1.0 compiled under the keys of its sessions. It had only its audience's."""
+
+from collections.abc import Sequence
+
+from ...common.batches import chunks
+from ...model.memory import Memory
+from ..engine.database import Row, marks
+from ..tenancy import sessions
+from . import columns, erasure, origins
+from .changes import Changes
+
+AT_ONCE = 50
+# The current row comes last, since its origins are the ones that count.
+_COPIES = ("undo", "versions", "memories")
+
+
+def convert_all(changes: Changes, actor: str) -> None:
+    """An erasure cannot wait for the background job."""
+    for part in chunks(waiting(changes, actor), AT_ONCE):
+        convert(changes, actor, part)
+
+
+def waiting(changes: Changes, actor: str, limit: str = "") -> list[str]:
+    sql = f"SELECT id FROM unconverted WHERE tenant = ? AND actor = ? {limit}"
+    return [id for (id,) in changes.db.execute(sql, (changes.tenant, actor))]
+
+
+def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
+    changes.makes_room = True
+    opened = ((table, row, changes.unseal(row)) for table in _COPIES for row in changes.by_ids(ids, table))
+    found = [(table, row, memory) for table, row, memory in opened if memory and memory.compiled_from]
+    # An old backup may have what was compiled from a session that is erased. A key is made for that
+    # session and destroyed, so that this goes the way of all that is erased.
+    owners = {owner for _, _, memory in found for owner in memory.compiled_from}
+    ended = [owner for owner in owners if sessions.erased(changes, owner)]
+    for owner in ended:
+        changes.keyring.create(changes.db, owner)
+    for table, row, memory in found:
+        _reseal(changes, table, row, memory)
+    for name in map(changes.keyring.name_of, ended):
+        erasure.destroy_keys(changes, [name], name)
+    done = f"tenant = ? AND actor = ? AND id IN ({marks(ids)})"
+    changes.tx.delete("unconverted", done, (changes.tenant, actor, *ids))
+
+
+def _reseal(changes: Changes, table: str, old: Row, memory: Memory) -> None:
+    new = changes.row_of(memory)
+    sql = f"UPDATE {table} SET fingerprint = ?, sealed = ? WHERE id = ? AND sealed = ? RETURNING 1"
+    updated = changes.db.execute(sql, (new[columns.FINGERPRINT], new[-1], memory.id, old[-1]))
+    changes.tx.bytes += len(updated) * (len(new[-1]) - len(old[-1]))
+    origins.note(changes.tx, [memory])
+    for row in changes.by_ids([memory.id], "vectors") if table == "memories" else ():
+        if packed := changes.open("vectors", row):
+            owners = [memory.label.key_owner, *memory.compiled_from]
+            sealed = changes.seal("vectors", owners, row[:-1], packed)[-1]
+            changes.db.execute("UPDATE vectors SET sealed = ? WHERE id = ?", (sealed, memory.id))
