@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -96,9 +96,10 @@ class Store:
         """Reading a new one also brings the tenant's key up to date, since that seals it."""
         cached = self._policies.get(tenant)
         if cached is None or cached[0] != stamp:
+            cached = policies.read(db, self.keyring(tenant), self.faults)
             # An erasure seals the policy anew, so that no replica goes on using a destroyed key.
             self.keyring(tenant).forget_cached()
-            cached = self._policies[tenant] = policies.read(db, self.keyring(tenant), self.faults)
+            self._policies[tenant] = cached
         return cached[1]
 
     def reader(self, caller: Caller) -> Reader:
@@ -112,7 +113,9 @@ class Store:
         if writer.erased:
             # No copy of a destroyed key may stay in this process or in the engine's log.
             changes.keyring.forget_cached()
-            self.db.purge()
+            # The erasure has committed whatever happens here, and a job tries again.
+            with suppress(Fault):
+                self.purge()
 
     def rows(self, tenant: str) -> Rows:
         return Rows(self.db, self.keyring(tenant), self.faults)
@@ -154,6 +157,9 @@ class Store:
     def skipping_held(self) -> AbstractContextManager[None]:
         """For background work: a write raises TOO_BUSY rather than wait long for its tenant."""
         return self.queues.skipping_after(_JOB_PATIENCE_SECONDS)
+
+    def purge(self) -> None:
+        self.db.purge()
 
     def ping(self) -> None:
         self.eras.of(self.db.ping())

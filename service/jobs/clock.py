@@ -30,6 +30,7 @@ class Jobs:
             (self.pulse, PULSE_SECONDS, PULSE_SECONDS),
             (services.auditor.flush, PULSE_SECONDS, PULSE_SECONDS),
             (self.finish_erasures, PULSE_SECONDS, PULSE_SECONDS),
+            (services.store.purge, PULSE_SECONDS, PULSE_SECONDS),
             (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
             (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
         )

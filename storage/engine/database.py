@@ -31,6 +31,9 @@ class Transaction(Queries, Protocol):
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
+    def purge_later(self, table: str) -> None:
+        """Note that this transaction destroys keys in the table. The note outlasts a crash."""
+
     def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
         """Delete the matching rows, but for those that it would have to wait for."""
 
@@ -59,10 +62,13 @@ class Database(Queries, Protocol):
         """A migration's statement in this engine's dialect."""
 
     def purge(self) -> None:
-        """Drop what the engine still keeps of deleted rows, as far as it can, even if the caller has gone."""
+        """Drop what the engine still keeps of deleted rows, even if the caller has gone.
+
+        It does so only if that is quick and has not been done too often, so a job calls it each second.
+        """
 
     def ping(self) -> str:
-        """The database's origin. Raise if it is out of reach. Also finish a purge that had to wait."""
+        """The database's origin. Raise if it is out of reach."""
 
     def close(self) -> None: ...
 

@@ -18,9 +18,11 @@ from psycopg.sql import quote
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from ...model import work
-from ...model.errors import Fault
+from ...model.errors import Fault, Reason
 from ...model.turns import Turns
+from . import postgres_purge
 from .database import Row
+from .pacing import Pace
 from .postgres_connection import Connection, Impatient, Within, fault, held, unavailable
 from .postgres_probe import WAIT_SECONDS, probe
 
@@ -55,6 +57,7 @@ class Postgres:
         self._turns = Turns("the database", connections, max(connections * 3 // 4, 2))
         # Set from a ping that got no answer until one that does.
         self._hung = threading.Event()
+        self._pace = Pace()
         self._jobs: set[Connection] = set()
         self._jobs_lock = threading.Lock()
         self._pool = ConnectionPool(
@@ -169,8 +172,15 @@ class Postgres:
         return sql.replace(" BLOB", " BYTEA").replace(" TEXT", ' TEXT COLLATE "C"')
 
     def purge(self) -> None:
-        with work.regardless():
-            self.execute("VACUUM keys, tenants, store")
+        with work.regardless(), self._pace.turn() as mine:
+            noted = self.execute("SELECT DISTINCT name FROM purges") if mine else []
+            for table in (name for name in postgres_purge.TABLES if (name,) in noted):
+                try:
+                    with self.transaction(patience=postgres_purge.LOCK_SECONDS) as tx, self._pace.counted():
+                        postgres_purge.rewrite(tx, table)
+                except Fault as error:
+                    if error.reason is not Reason.TOO_BUSY:
+                        raise
 
     def ping(self) -> str:
         with work.doing(limit := Within(WAIT_SECONDS)):

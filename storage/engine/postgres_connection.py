@@ -128,6 +128,9 @@ class Connection:
         elif rows:
             self._cursor.executemany(_dialect(sql), rows)
 
+    def purge_later(self, table: str) -> None:
+        self.execute("INSERT INTO purges VALUES (?)", (table,))
+
     def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
         unheld = f"SELECT ctid FROM {table} WHERE {where} FOR UPDATE SKIP LOCKED"
         self.execute(f"DELETE FROM {table} WHERE ctid = ANY(ARRAY({unheld}))", params)

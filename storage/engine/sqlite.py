@@ -14,6 +14,7 @@ from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.turns import Turns
 from .database import SCAN_ROWS, Row
+from .pacing import Pace
 
 _BUSY_SECONDS = 10
 
@@ -33,6 +34,8 @@ class _Connection:
     FOR_UPDATE = ""
 
     def __init__(self, path: Path) -> None:
+        # Whether the log may have rows that were deleted since, as it may after a crash.
+        self.unpurged = True
         try:
             self.raw = sqlite3.connect(
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -42,6 +45,7 @@ class _Connection:
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
         work.check()
+        self.unpurged |= sql.startswith("DELETE")
         return self.run(sql, params)
 
     def run(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
@@ -61,10 +65,14 @@ class _Connection:
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         work.check()
+        self.unpurged |= sql.startswith("DELETE")
         try:
             self.raw.executemany(sql, rows)
         except sqlite3.Error as error:
             raise _fault(error) from error
+
+    def purge_later(self, table: str) -> None:
+        self.unpurged = True
 
     def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
         self.execute(f"DELETE FROM {table} WHERE {where}", params)
@@ -95,7 +103,7 @@ class SQLite:
             hint = "stop it, or give this one another --home"
             raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
         self._writing = Turns("the database's writer")
-        self._unpurged = False
+        self._pace = Pace()
         self._readers: deque[_Connection] = deque()
         try:
             # SQLite gives its WAL and shared memory the mode of this file.
@@ -144,21 +152,25 @@ class SQLite:
         return nullcontext(True)
 
     def ddl(self, sql: str) -> str:
-        return sql
+        return "" if "-- PostgreSQL only" in sql else sql
 
     def purge(self) -> None:
-        with work.regardless(), self._writing.take():
-            # A backup holds the log open for long, and writers must not wait behind it.
-            self._writer.execute("PRAGMA busy_timeout=50")
-            try:
-                [(self._unpurged, *_)] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                self._writer.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+        with work.regardless(), self._pace.turn() as mine:
+            if mine and self._writer.unpurged:
+                with self._writing.take(), self._pace.counted():
+                    self._empty_log()
+
+    def _empty_log(self) -> None:
+        # A backup holds the log open for long, and writers must not wait behind it.
+        self._writer.execute("PRAGMA busy_timeout=50")
+        try:
+            [(busy, *_)] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._writer.unpurged = bool(busy)
+        finally:
+            self._writer.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
     def ping(self) -> str:
         self.execute("SELECT 1")
-        if self._unpurged:
-            self.purge()
         return ""
 
     def close(self) -> None:

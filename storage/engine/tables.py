@@ -33,6 +33,7 @@ class Table(NamedTuple):
 # copies it on to `undo`, so no copy slips behind a rotation that is under way.
 _ALL = (
     Table("migrations", None),
+    Table("purges", None),
     Table("store", "keyring", (), "master key"),
     # Its `policy` is sealed by the tenant's own key, and is replaced together with that key.
     Table("tenants", "keyring", (), "master key"),

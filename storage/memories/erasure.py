@@ -69,6 +69,7 @@ def destroy_keys(changes: Changes, names: Sequence[bytes], owner: bytes) -> list
              DO UPDATE SET owner = excluded.owner, at = excluded.at, revision = excluded.revision"""
     db.many(sql, [(name, changes.tenant, owner, now(), changes.tx.revision()) for name in names])
     if keys:
+        db.purge_later("keys")
         # A replica that sees the policy sealed anew drops the keys that it has cached.
         policies.update(changes.tx)
         changes.destroyed(id for id, _ in keys)

@@ -39,3 +39,27 @@ CREATE INDEX erasures_by_tenant ON erasures (tenant);
 
 -- For counting what survives an erasure. No turn does.
 CREATE INDEX memories_by_writer ON memories (tenant, actor, session) WHERE layer <> 'contextual' OR session = '';
+
+-- On PostgreSQL, a transaction has destroyed keys that the files of the table `name` may still have.
+CREATE TABLE purges (
+    name TEXT NOT NULL
+);
+
+-- PostgreSQL only. Its statistics keep samples of a column. Setting the type drops those that it has.
+ALTER TABLE keys ALTER wrapped TYPE BLOB, ALTER wrapped SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE tenants ALTER wrapped TYPE BLOB, ALTER wrapped SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE store ALTER wrapped TYPE BLOB, ALTER wrapped SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE memories ALTER sealed TYPE BLOB, ALTER sealed SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE versions ALTER sealed TYPE BLOB, ALTER sealed SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE undo ALTER sealed TYPE BLOB, ALTER sealed SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE vectors ALTER sealed TYPE BLOB, ALTER sealed SET STATISTICS 0;
+-- PostgreSQL only.
+ALTER TABLE previews ALTER sealed SET STATISTICS 0;
+-- PostgreSQL only. For the keys that were destroyed before this format.
+INSERT INTO purges SELECT 'keys' FROM store;

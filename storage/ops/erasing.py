@@ -31,11 +31,11 @@ def step(store: Store) -> bool:
     worked = False
     for tenant in _waiting(store):
         try:
-            with work.doing(work.Work(tenant)):
+            with work.doing(work.Work(tenant)), store.skipping_held():
                 worked |= _step(store, tenant)
         except Fault as fault:
-            # Damage is already reported, and must not keep the other tenants from their turn.
-            if fault.reason is not Reason.DAMAGED:
+            # Neither keeps the other tenants from their turn. Damage is already reported.
+            if fault.reason not in (Reason.DAMAGED, Reason.TOO_BUSY):
                 raise
     return worked
 

@@ -26,6 +26,7 @@ def rewrap(store: Store, who: Principal) -> int:
     master, changed = store.masters.preferred(), 0
     with store.transaction("") as tx:
         for table in (one.name for one in sealed_by("master key")):
+            tx.db.purge_later(table)
             for name, wrapped in tx.db.execute(f"SELECT name, wrapped FROM {table}{tx.db.FOR_UPDATE}"):
                 context = ("tenant", name) if table == "tenants" else ("store",)
                 try:
@@ -52,6 +53,7 @@ def retire(store: Store, who: Principal) -> int:
         [(wrapped,)] = tx.db.execute(f"SELECT wrapped FROM store{tx.db.FOR_UPDATE}")
         if key_id(wrapped) != master.id:
             tx.db.execute("UPDATE store SET wrapped = ?", (master.wrap(store.key, "store"),))
+            tx.db.purge_later("store")
             tx.audit(who, Action.ROTATE_MASTER_KEY, master.id.hex())
             changed += 1
     for tenant in ["", *sorted(store.revisions())]:
@@ -106,6 +108,7 @@ def _replace_tenant_key(tx: TenantTransaction, master: Key) -> None:
     new = old.successor()
     row = (master.wrap(new, "tenant", tenant), policies.seal(new, policies.current(tx)))
     db.execute("UPDATE tenants SET wrapped = ?, policy = ? WHERE name = ?", (*row, tenant))
+    db.purge_later("tenants")
     for one in sealed_by("tenant key"):
         table, columns, context = one.name, one.columns, one.context
         first, *_, last = columns.split(", ")

@@ -143,7 +143,7 @@ def find_pgbouncer():
 def pgbouncer(program, cluster):
     """In transaction mode, on loopback. Gives a function from a database's URL to its URL through it."""
     port = free_port()
-    (users := cluster.folder / "users").write_text('"sealmem" ""\n')
+    (users := cluster.folder / "users").write_text('"sealmem" ""\n"plain" ""\n')
     (settings := cluster.folder / f"pgbouncer-{port}.ini").write_text(
         f"""[databases]
 * = host=127.0.0.1 port={cluster.port}

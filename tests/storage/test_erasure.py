@@ -95,7 +95,10 @@ def test_the_master_key_opens_nothing_of_an_erased_session(thinking, ann, model,
     thinking.cli("restore", "--data", old_data, "--keyring", keyring, "--overwrite")
     thinking.start()
     assert "zebrapox" not in repr(list(thinking.admin.memories(all_owners=True)))
-    assert ("- Ann has heronflu" in profile(ann)["key-facts"], profile(ann)["today"]) == (True, ["- More about heronflu."])
+    assert ("- Ann has heronflu" in profile(ann)["key-facts"], profile(ann)["today"]) == (
+        True,
+        ["- More about heronflu."],
+    )
     assert thinking.admin.maintain("verify", all_owners=True).affected == 0
 
 

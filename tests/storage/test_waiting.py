@@ -70,6 +70,8 @@ def test_an_erasure_is_cleaned_up_even_if_its_caller_leaves_at_the_commit(server
     purge = db.purge
 
     def purge_late():
+        if threading.current_thread().name == "job":
+            return
         eventually(lambda: not work.current().seconds_left())
         purge()
         purged.set()
