@@ -62,6 +62,9 @@ class StagedTransaction:
         else:
             self._tx.many(sql, rows)
 
+    def purge_later(self, table: str) -> None:
+        self._tx.purge_later(table)
+
     def delete_unheld(self, table: str, where: str, params: Sequence[Any]) -> None:
         self._tx.delete_unheld(table, where, params)
 

@@ -44,7 +44,7 @@ def test_sqlite_keeps_nothing_of_what_is_removed(server, alice):
         remove()
         gone = before - stored(server, SEALED)
         assert gone
-        eventually(lambda: not left(server, gone), 5)
+        eventually(lambda gone=gone: not left(server, gone), 5)
 
 
 def test_a_purge_that_was_cut_off_is_done_after_the_restart(process):
