@@ -65,6 +65,11 @@ class Server:
         if done.returncode:
             sys.exit(done.stderr)
 
+    def cpu_seconds(self) -> float:
+        """On Linux alone."""
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def megabytes(self) -> float:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])) / 1024
 

@@ -1,10 +1,14 @@
 """Page tokens: sealed, of one length, and good only for the same request by the same caller."""
 
 import base64
+import secrets
 import struct
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
+
+from cachetools import TTLCache
 
 from ..model import limits
 from ..model.errors import Fault, Reason
@@ -14,6 +18,9 @@ from .call import Call
 
 T = TypeVar("T")
 _CURSOR = struct.Struct(">qq")
+# The lists that are being paged through: this many items in all, each for this many seconds after a page.
+_kept: TTLCache[Hashable, Sequence[Any]] = TTLCache(200_000, 10, getsizeof=len)
+_lock = threading.Lock()
 
 
 def seal_text(call: Call, plain: bytes, context: tuple[Any, ...]) -> str:
@@ -53,6 +60,19 @@ class Pages:
         """This page of a whole list, and the token for the next."""
         end = self.offset + self.size
         return items[self.offset : end], self.token(end) if end < len(items) else ""
+
+    def cut_kept(self, listing: Callable[[], Sequence[T]]) -> tuple[Sequence[T], str]:
+        """The same for a list that is costly to make. It is kept a short while, for the later pages."""
+        number = self.cursor[1] if self.cursor else secrets.randbits(63)
+        who = self._call.who
+        name = (number, self._context, who.rights, who.barred_spaces)
+        with _lock:
+            items = _kept.pop(name, None)
+        items, end = items or listing(), self.offset + self.size
+        if end < len(items) <= _kept.maxsize:
+            with _lock:
+                _kept[name] = items
+        return items[self.offset : end], self.token(end, number) if end < len(items) else ""
 
     def _open(self, token: str) -> tuple[int, int]:
         if (plain := open_text(self._call, token, self._context)) is None:

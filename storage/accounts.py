@@ -1,12 +1,13 @@
 """What a caller may do with a tenant besides its memories: tokens, sessions, members and settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 from ..auth import decisions
 from ..auth.caller import Caller
 from ..auth.tokens import Grant
+from ..model import work
 from ..model.errors import invalid, token_not_found
 from ..model.event import Action, Event, Wanted
 from ..model.injection import Injection
@@ -67,23 +68,26 @@ class Accounts:
     def _family(self, changes: Changes, id: str, include_issued: bool = False) -> list[str]:
         """A token that the caller may end, and all below it."""
         db, who = changes.db, self._who
-        decisions.may_revoke(who, id in self._tokens.family(db, who.tenant, who.id), include_issued)
+        decisions.may_revoke(who, id.isprintable() and self._tokens.descends(db, id, who.id), include_issued)
         if not id.isprintable() or not (ids := self._tokens.family(db, who.tenant, id, include_issued)):
             raise token_not_found()
         return ids
 
-    def tokens(self) -> list[Principal]:
-        """The caller's own and its descendants or, for all owners, the tenant's."""
+    def tokens(self, after: tuple[int, str]) -> Iterator[Principal]:
+        """The caller's own and its descendants or, for all owners, the tenant's, by (created_at, id)."""
         decisions.may_list_tokens(self._caller)
         who, everyone = self._who, self._caller.all_owners
-        live = self._tokens.live(self._rows.db, who.tenant, None if everyone else who.actor)
-        return [token for token in live if everyone or who.id in (token.id, *token.lineage)]
+        while undated := self._tokens.undated(self._rows.db, who.tenant):
+            with self._changes() as changes:
+                self._tokens.date(changes.db, undated)
+        live = self._tokens.live(self._rows.db, who.tenant, None if everyone else who.actor, after)
+        return (token for token in live if everyone or who.id in (token.id, *token.lineage))
 
     def sessions(self) -> dict[str, int]:
         """When each session that the caller could enter was first opened."""
         decisions.may_list_sessions(self._caller)
         opened = sessions.opened(self._rows, self._who.actor)
-        return {name: at for name, at in opened.items() if decisions.can_enter(self._who, name)}
+        return {name: at for name, at in work.checked(opened.items()) if decisions.can_enter(self._who, name)}
 
     def injection(self, session: str) -> Injection:
         who = decisions.in_session(self._who, session)

@@ -1,11 +1,13 @@
 """Listing sessions, and each one's choice of what Resume and Route give it."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from sealmem.v1 import access_pb2 as pb
 from sealmem.v1.types_pb2 import Names
 
-from ...model import limits
+from ...auth import decisions
+from ...model import limits, work
 from ...model.filter import Filter
 from ...model.injection import Injection
 from ...model.memory import NO_SESSION, Owner
@@ -15,13 +17,30 @@ from ..call import Call
 from ..pages import Pages
 
 
+class _Listed(NamedTuple):
+    owner: Owner
+    memories: int
+    last_at: int
+    has_private: bool
+
+
 def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSessionsResponse:
-    opened, reader = call.accounts(request.all_owners).sessions(), call.reader(request.all_owners)
-    who, pages = call.who, Pages(request, call, default=100)
+    decisions.may_list_sessions(call.reader(request.all_owners).caller)
+    page, token = Pages(request, call, default=100).cut_kept(lambda: _sessions(call, request.all_owners))
+    reply = pb.ListSessionsResponse(next_page_token=token)
+    for owner, memories, last_at, has_private in page:
+        out = reply.sessions.add(**owner._asdict(), memories=memories, has_private=has_private)
+        wire.set_time(out.last_at, last_at)
+    return reply
+
+
+def _sessions(call: Call, all_owners: bool) -> list[_Listed]:
+    """Latest first. Only the indexes know that order, and only from all that the caller may read."""
+    who, opened, reader = call.who, call.accounts(all_owners).sessions(), call.reader(all_owners)
     counts: Counter[Owner] = Counter()
     latest: dict[Owner, int] = {}
     with call.services.indexes.select(reader, Filter(expired=True, superseded=True)) as selections:
-        for label, count, at in listing.tally(selections):
+        for label, count, at in work.checked(listing.tally(selections)):
             owner = Owner(label.actor, label.session)
             if (
                 owner.session not in ("", NO_SESSION)
@@ -31,16 +50,11 @@ def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSession
                 counts[owner] += count
                 latest[owner] = max(at, latest.get(owner, at))
     # One that holds only private memories is the caller's to see as well, if they could open it.
-    for name, at in opened.items():
+    for name, at in work.checked(opened.items()):
         latest.setdefault(Owner(who.actor, name), at)
-    page, token = pages.cut(sorted(latest, key=lambda owner: (-latest[owner], owner)))
-    reply = pb.ListSessionsResponse(next_page_token=token)
-    private = call.reader(secret=True).private_sessions()
-    for owner in page:
-        out = reply.sessions.add(actor=owner.actor, session=owner.session, memories=counts[owner])
-        out.has_private = owner.actor == who.actor and owner.session in private
-        wire.set_time(out.last_at, latest[owner])
-    return reply
+    private = {Owner(who.actor, name) for name in call.reader(secret=True).private_sessions()}
+    order = sorted((-at, owner) for owner, at in work.checked(latest.items()))
+    return [_Listed(owner, counts[owner], -at, owner in private) for at, owner in work.checked(order)]
 
 
 def get_injection(request: pb.GetInjectionRequest, call: Call) -> pb.GetInjectionResponse:

@@ -1,11 +1,13 @@
 """Issuing, deriving, listing and ending tokens."""
 
+from itertools import islice
 from typing import Any
 
 from sealmem.v1 import access_pb2 as pb
 
 from ...auth import tokens
 from ...auth.tokens import Terms
+from ...model import work
 from ...model.errors import invalid
 from ...model.memory import now
 from .. import wire
@@ -54,8 +56,11 @@ def rotate_token(request: pb.RotateTokenRequest, call: Call) -> pb.RotateTokenRe
 
 
 def list_tokens(request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:
-    live = call.accounts(request.all_owners).tokens()
-    page, token = Pages(request, call, default=100).cut(
-        sorted(live, key=lambda who: (who.created_at, who.id))
-    )
-    return pb.ListTokensResponse(tokens=map(wire.principal, page), next_page_token=token)
+    pages = Pages(request, call, default=100)
+    # A page token holds two signed numbers, and a token's id is 64 bits in hexadecimal.
+    after = (pages.offset, f"t_{pages.cursor[1] + 2**63:016x}") if pages.cursor else (0, "")
+    found = list(islice(call.accounts(request.all_owners).tokens(after), pages.size + 1))
+    reply = pb.ListTokensResponse(tokens=map(wire.principal, work.checked(found[: pages.size])))
+    if len(found) > pages.size:
+        reply.next_page_token = pages.token(found[-2].created_at, int(found[-2].id[2:], 16) - 2**63)
+    return reply

@@ -25,3 +25,13 @@ CREATE INDEX undo_by_runner ON undo (runner, run, audience);
 
 -- The revision of memories that are being stored over several transactions, and are not to be read, or 0.
 ALTER TABLE ledgers ADD COLUMN staged BIGINT NOT NULL DEFAULT 0;
+
+-- It only orders listings. It is 0 for an older token, until the first listing fills it in.
+ALTER TABLE tokens ADD COLUMN created_at BIGINT NOT NULL DEFAULT 0;
+DROP INDEX tokens_by_owner;
+DROP INDEX tokens_by_tenant;
+DROP INDEX tokens_by_parent;
+CREATE INDEX tokens_by_owner ON tokens (owner, created_at, id);
+CREATE INDEX tokens_by_tenant ON tokens (tenant, created_at, id);
+CREATE INDEX tokens_by_parent ON tokens (parent) WHERE sealed IS NOT NULL;
+CREATE INDEX tokens_by_session ON tokens (owner, session);

@@ -1,6 +1,6 @@
 """Stored tokens. A row holds a keyed hash of the token and its sealed principal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from msgspec import msgpack
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...auth.tokens import Grant, new_secret
 from ...common.batches import chunks
+from ...model import limits, work
 from ...model.errors import Fault, Reason, token_not_found
 from ...model.memory import Owner, now
 from ...model.principal import Principal
@@ -18,6 +19,8 @@ from ..engine.tables import TABLES
 from ..faults import Faults
 from .policies import STAMP
 
+# The time of creation and the id of the last token that was listed.
+Cursor = tuple[int, str]
 COLUMNS = TABLES["tokens"].columns
 _AUTHENTICATE = f"""SELECT {COLUMNS}, (SELECT {STAMP} FROM tenants WHERE name = tokens.tenant),
     (SELECT revision FROM ledgers WHERE ledgers.tenant = tokens.tenant), {{}} FROM tokens WHERE digest = ?"""
@@ -73,14 +76,18 @@ class Tokens:
         rows = db.execute("SELECT id FROM tokens WHERE digest = ?", (self.digest(token),))
         return rows[0][0] if rows else ""
 
+    def descends(self, db: Queries, id: str, ancestor: str) -> bool:
+        """Whether this token, revoked or not, is the ancestor or was derived from it."""
+        for _ in range(limits.DERIVE_DEPTH):
+            if id == ancestor or not (found := db.execute("SELECT parent FROM tokens WHERE id = ?", (id,))):
+                break
+            [(id,)] = found
+        return id == ancestor
+
     def family(self, db: Queries, tenant: str, id: str, include_issued: bool = False) -> list[str]:
-        """A token of this tenant and all below it, revoked or not."""
-        link = "tokens.parent = family.id" + " OR tokens.issuer = family.id" * include_issued
-        sql = f"""WITH RECURSIVE family (id) AS (
-            SELECT id FROM tokens WHERE id = ? AND tenant = ?
-            UNION SELECT tokens.id FROM tokens JOIN family ON {link}
-        ) SELECT id FROM family"""
-        return [found for (found,) in db.execute(sql, (id, tenant))]
+        """A token of this tenant, revoked or not, and those below it."""
+        found = db.execute("SELECT 1 FROM tokens WHERE id = ? AND tenant = ?", (id, tenant))
+        return _with_those_below(db, [id], include_issued) if found else []
 
     def end(self, tx: Transaction, ids: list[str]) -> list[str]:
         """Revoke these. Returns the ones that were not revoked before."""
@@ -96,14 +103,12 @@ class Tokens:
         self, tx: Transaction, tenant: str, owner: Owner, include_issued: bool = False
     ) -> list[str]:
         """Descendants keep their actor and session, so only what was issued needs a cascade."""
-        rows = tx.execute(
-            "SELECT id, session FROM tokens WHERE owner = ?",
-            (self._keyring(tenant).name_of(Owner(owner.actor)),),
-        )
-        ids = [id for id, session in rows if owner.session in ("", session)]
-        if include_issued:
-            ids = [one for id in ids for one in self.family(tx, tenant, id, include_issued)]
-        return self.end(tx, ids)
+        params: list[bytes | str] = [self._keyring(tenant).name_of(Owner(owner.actor))]
+        sql = "SELECT id FROM tokens WHERE owner = ?"
+        if owner.session:
+            sql, params = f"{sql} AND session = ?", [*params, owner.session]
+        ids = [id for (id,) in tx.execute(sql, params)]
+        return self.end(tx, _with_those_below(tx, ids, include_issued) if include_issued else ids)
 
     def expire(self, tx: Transaction, ids: list[str], at: int) -> list[str]:
         """Bring their expiry forward. It never moves back."""
@@ -135,12 +140,44 @@ class Tokens:
         )
         return [(row[0], token) for part in found for row in part if (token := self._unseal(db, row))]
 
-    def live(self, db: Queries, tenant: str, actor: str | None) -> list[Principal]:
-        """One actor's tokens, or with None the whole tenant's."""
-        sql = f"SELECT {COLUMNS} FROM tokens WHERE tenant = ? AND (expires_at IS NULL OR expires_at > ?)"
-        owner = [self._keyring(tenant).name_of(Owner(actor))] if actor else []
-        rows = db.execute(sql + " AND owner = ?" * len(owner), (tenant, now(), *owner))
-        return [token for row in rows if (token := self._unseal(db, row))]
+    def live(self, db: Queries, tenant: str, actor: str | None, after: Cursor) -> Iterator[Principal]:
+        """One actor's tokens, or with None the whole tenant's. Oldest first, and read as they are needed."""
+        column, value = (
+            ("owner", self._keyring(tenant).name_of(Owner(actor))) if actor else ("tenant", tenant)
+        )
+        sql = f"""SELECT {COLUMNS}, created_at FROM tokens WHERE {column} = ? AND (created_at, id) > (?, ?)
+                  AND sealed IS NOT NULL AND (expires_at IS NULL OR expires_at > ?)
+                  ORDER BY created_at, id LIMIT {limits.PAGE + 1}"""
+        while page := db.execute(sql, (value, *after, now())):
+            tokens = (self._unseal(db, row[:-1]) for row in work.checked(page))
+            yield from (token for token in tokens if token and token.tenant == tenant)
+            after = page[-1][-1], page[-1][1]
+
+    def undated(self, db: Queries, tenant: str) -> list[str]:
+        """Some of the tokens of release 0.1.0, whose time of creation is only in their sealed part."""
+        sql = "SELECT id FROM tokens WHERE tenant = ? AND created_at = 0 LIMIT 200"
+        return [id for (id,) in db.execute(sql, (tenant,))]
+
+    def date(self, tx: Transaction, ids: list[str]) -> None:
+        """One that does not open gets -1."""
+        times = {token.id: token.created_at for _, token in self._rows(tx, ids)}
+        tx.many("UPDATE tokens SET created_at = ? WHERE id = ?", [(times.get(id) or -1, id) for id in ids])
+
+
+def _with_those_below(db: Queries, ids: list[str], include_issued: bool) -> list[str]:
+    """All that was derived from a revoked token has ended with it. What it issued may live on."""
+    links = ["sealed IS NOT NULL AND parent", *["issuer"] * include_issued]
+    family = dict.fromkeys(ids)
+    while ids:
+        queries = ((f"{link} IN ({marks(part)})", part) for link in links for part in chunks(ids))
+        below = {
+            id
+            for where, part in queries
+            for (id,) in db.execute(f"SELECT id FROM tokens WHERE {where}", part)
+        }
+        ids = [id for id in below if id not in family]
+        family.update(dict.fromkeys(ids))
+    return list(family)
 
 
 def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> None:
@@ -157,5 +194,5 @@ def _put(tx: Transaction, keyring: Keyring, digest: bytes, who: Principal) -> No
         who.expires_at,
         owner,
     )
-    row = (*clear, keyring.root.seal(msgpack.encode(who), ("token", *clear)))
-    tx.execute(f"INSERT INTO tokens ({COLUMNS}) VALUES ({marks(row)})", row)
+    row = (*clear, keyring.root.seal(msgpack.encode(who), ("token", *clear)), who.created_at)
+    tx.execute(f"INSERT INTO tokens ({COLUMNS}, created_at) VALUES ({marks(row)})", row)
