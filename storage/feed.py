@@ -6,6 +6,7 @@ go through a reader. The server hands the feed to the indexes at start-up, and n
 
 from collections.abc import Iterator
 
+from ..model import work
 from ..model.memory import Memory
 from .memories.rows import EVERYONE, Rows
 from .store import Store
@@ -31,7 +32,7 @@ class Feed:
 
     def vectors_since(self, revision: int, model: bytes) -> Iterator[tuple[str, int, bytes]]:
         for page in self._rows.pages(self._audience, revision, "vectors"):
-            for row in page:
+            for row in work.checked(page):
                 id, _, _, made_by, passages, *_ = row
-                if made_by == model and (packed := self._rows.open("vectors", row[:-1])):
+                if made_by == model and (packed := self._rows.open("vectors", row)):
                     yield id, passages, packed

@@ -163,11 +163,14 @@ class Reader:
             ids = [row[columns.ID] for row in work.checked(page) if self._verifies(row)]
             examined += len(ids)
             for table in sealed_by("data key"):
-                for row in work.checked(self._rows.by_ids(ids, table.name)):
+                for row in work.checked(self._rows_of(ids, table.name)):
                     hidden = table.columns == MEMORY_COLUMNS and not self._verifies(row)
                     if not hidden and self._rows.lost(table.name, row):
                         failed.update({row[columns.ID]} & self._rows.damaged)
         return examined, sorted(failed)
+
+    def _rows_of(self, ids: Sequence[str], table: str) -> Iterator[Row]:
+        return finding.all_versions(self._rows, ids) if table == "versions" else self._rows.by_ids(ids, table)
 
     def _verifies(self, row: Row) -> bool:
         if not self.caller.all_owners:

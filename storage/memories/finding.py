@@ -12,13 +12,12 @@ from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
 from ..tenancy.staging import VISIBLE
 from . import columns
-from .rows import Rows
+from .rows import SEALED_IF_SMALL, Rows
 
-_SMALL_BYTES = 8192
 _AT_ONCE = 250
 # The first page is short, since the first row is usually the one that is wanted.
 _FIRST_PAGE = 8
-_BRIEF = MEMORY_COLUMNS.replace("sealed", f"CASE WHEN length(sealed) <= {_SMALL_BYTES} THEN sealed END")
+_BRIEF = MEMORY_COLUMNS.replace("sealed", SEALED_IF_SMALL)
 _CLEAR = MEMORY_COLUMNS.replace("sealed", "NULL")
 
 
@@ -66,6 +65,13 @@ def by_text(rows: Rows, label: Label, text: str) -> Iterator[Row]:
         yield from (first := where(rows, f"{same} LIMIT {_FIRST_PAGE}", params))
         if len(first) == _FIRST_PAGE:
             yield from where(rows, same, params)
+
+
+def all_versions(rows: Rows, ids: Sequence[str]) -> Iterator[Row]:
+    """Whole, but with only one large one at a time."""
+    for part in chunks(ids, _AT_ONCE):
+        for row in where(rows, f"id IN ({marks(part)})", part, "versions"):
+            yield from whole(rows, row, "versions")
 
 
 def versions(rows: Rows, id: str, below: int) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from ...common.batches import chunks
 from ...model.memory import FACT_LAYER, PROFILE_SECTIONS, SUMMARY_LAYER, Label, Line, Memory, Owner
 from ..engine.database import Row
 from ..upkeep import previews, progress
-from . import journal, tombstones
+from . import columns, finding, journal, tombstones
 from .changes import Changes
 from .rows import Rows
 
@@ -38,7 +38,8 @@ def reinstate(changes: Changes, successor: Memory) -> None:
 
 
 def reinstate_hidden(changes: Changes, id: str, successor: str, actor: str) -> None:
-    for old in changes.sound(changes.by_ids([id])):
+    others = [id for row in finding.by_ids(changes, [id], sealed=False) if row[columns.ACTOR] != actor]
+    for old in changes.sound(changes.by_ids(others)):
         if old.superseded_by == successor and old.actor != actor:
             changes.rewrite(old, replace(old, superseded_by="", superseded_at=None))
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from ...common.batches import chunks
+from ...model import work
 from ...model.errors import damaged
 from ...model.memory import Memory, Owner
 from ..crypto import nesting
@@ -21,6 +23,8 @@ from . import columns, sections
 EVERYONE = b""
 _MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 _PAGE = 2000
+# For a query that finds many rows: one with a long text gives NULL, and is fetched when it is needed.
+SEALED_IF_SMALL = "CASE WHEN length(sealed) <= 8192 THEN sealed END"
 
 
 class Rows:
@@ -51,14 +55,19 @@ class Rows:
         )
 
     def pages(self, audience: bytes, revision: int = 0, table: str = "memories") -> Iterator[list[Row]]:
-        """An audience's rows from after this revision, each with its own revision as a last column."""
+        """An audience's rows from after this revision. A large row is a page by itself."""
         column, value = ("tenant", self.tenant) if audience == EVERYONE else ("audience", audience)
         visible = VISIBLE if table == "memories" else "TRUE"
-        sql = f"""SELECT {TABLES[table].columns}, revision FROM {table} WHERE {visible}
-                  AND {column} = ? AND (revision, id) > (?, ?) ORDER BY revision, id LIMIT {_PAGE}"""
+        sql = f"""SELECT {TABLES[table].columns.replace("sealed", SEALED_IF_SMALL)}, revision FROM {table}
+                  WHERE {column} = ? AND (revision, id) > (?, ?) AND {visible}
+                  ORDER BY revision, id LIMIT {_PAGE}"""
         after = (revision + 1, "")
         while page := self.db.execute(sql, (value, *after)):
-            yield page
+            for large, rows in groupby((row[:-1] for row in page), lambda row: row[-1] is None):
+                if large:
+                    yield from (self.where(table, f"id = ? AND {column} = ?", (id, value)) for id, *_ in rows)
+                else:
+                    yield list(rows)
             if len(page) < _PAGE:
                 return
             after = (page[-1][-1], page[-1][columns.ID])
@@ -111,4 +120,4 @@ class Rows:
         return columns.decode(nest.plain)
 
     def sound(self, rows: Iterable[Row]) -> list[Memory]:
-        return [memory for memory in map(self.unseal, rows) if memory]
+        return [memory for memory in map(self.unseal, work.checked(rows)) if memory]

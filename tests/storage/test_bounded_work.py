@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sealmem.model import limits
-from sealmem.storage.memories.rows import Rows
+from sealmem.storage.feed import Feed
+from sealmem.storage.memories.rows import EVERYONE, Rows
 
 from support import reason
 
@@ -15,8 +16,8 @@ LARGE = "a" * 1_000_000
 @pytest.fixture
 def opened(monkeypatch):
     """Runs a call, and gives the number of rows that it decrypted."""
-    real, rows = Rows.open, []
-    monkeypatch.setattr(Rows, "open", lambda *given: rows.append(1) or real(*given))
+    real, rows = Rows.nest, []
+    monkeypatch.setattr(Rows, "nest", lambda *given: rows.append(1) or real(*given))
 
     def count(call, *args, **options):
         rows.clear()
@@ -112,3 +113,15 @@ def test_as_of_opens_a_few_versions_and_skips_hidden_ones(alice, bob, opened):
 
 def test_a_mood_is_short(alice):
     assert reason(alice.write, "a" * 70_000, layer="mood") == "LIMIT_EXCEEDED"
+
+
+def test_forgetting_a_successor_does_not_open_its_owners_predecessor(alice, opened):
+    successor = alice.write("new", supersedes=alice.write("old").id)
+    assert opened(alice.forget, successor.id) == opened(alice.forget, alice.write("plain").id)
+
+
+def test_an_index_is_fed_large_memories_one_at_a_time_and_in_order(server, alice):
+    written = alice.write_many([{"text": text} for text in ("a", "b", LARGE, LARGE, "c")])
+    pages = list(Feed(server.services.store, "default", EVERYONE).changed_since(0))
+    assert [len(page) for page in pages] == [2, 1, 1, 1]
+    assert [memory.id for page in pages for memory in page] == [one.id for one in written]
