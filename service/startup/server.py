@@ -36,7 +36,7 @@ _OPTIONS = (
     # Otherwise a second server would share the port in silence.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
-    # Finds clients that have vanished. Not more often, since nginx ends a call at its thousandth ping.
+    # Finds clients that have vanished. Not more often, since nginx may take a thousand pings for a flood.
     ("grpc.keepalive_time_ms", 120_000),
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.ping_timeout_ms", 20_000),
