@@ -77,7 +77,8 @@ CUES = (
         ^(always|never), ^(do not|) ever, (should|must|to|shall|of) (always|never),
         (we|you) (always|never), ^it is (always|never) _ here,
         (is|are) (always|never) (allowed|used|required|written|stored), at all times,
-        under no circumstances, (without|no) (exception|exceptions), you (_|) always"""),
+        under no circumstances, (without|no) (exception|exceptions), you (_|) always, (is|are) always #,
+        _s always (in|with|as)"""),
     Cue(Kind.TEAM, "We use pnpm.", f"""
         we (do not|only|all|now|mostly|usually|still|no longer|) (use|prefer|follow|deploy|host|support|
             target|store|keep|write|ship|release|require|avoid|call|name|run|track|pin|squash|bill|
@@ -93,7 +94,10 @@ CUES = (
         ^decision $, i (now|) use, ^remember that, i am (on|running) #,
         ^our … (is|are|starts|ends|runs|lives|uses), we (all|have all) (decided|agreed),
         we (do not|only) (do|allow|test|merge|commit|mock), we (have|) (replaced|ditched|stopped),
-        ^decision (made|is), we are (a|an) _ (shop|team|house), we are going to (use|go with)"""),
+        ^decision (made|is), we are (a|an) _ (shop|team|house), we are going to (use|go with),
+        ^we (do|cite|test|log|version|format|lint|build|merge|review|measure|document|indent|commit) (_|
+            in _|with _) _, ^we (cite|log|test|build|indent) (in|with|at), ^we only _,
+        ^we do not (write|put|add|log|ship|accept|store|share|edit|touch)"""),
     Cue(Kind.HABIT, "I never sit by the aisle.", """
         i (always|never|only|usually|rarely|seldom|mostly|normally|generally|exclusively|tend to|
             try not to) _, i (will not|can not|do not) _ (any|anything|_s|_ _s),
@@ -101,13 +105,14 @@ CUES = (
         i (need|require|want|expect) (all|my|everything|only|_s|_ _s) (to|that|with|in|without),
         i (am|was) (raised|diagnosed|trained),
         i (choose|seek|insist|demand|practice|practise|observe|rely on),
-        i (can only|will only|can no longer) _"""),
+        i (can only|will only|can no longer) _, i (know|do not know) #, i am new to"""),
     Cue(Kind.PROHIBITION, "Don't touch the legacy folder.", """
         ^do not, ^avoid, ^refrain from, ^no more,
         ^(stop|quit) (using|adding|writing|doing|_ the|_ me|_ing), you (must|should|may|shall) not,
         (is|are) (not allowed|forbidden|banned|prohibited|off limits),
         ^no _ (in|on|please|ever|anywhere|unless|allowed), ^no _ _ (in|on|ever|anywhere|unless|allowed),
-        ^no (_s|emoji|_ _s) $, you (do not|no longer) (need|have) to, ^leave … alone"""),
+        ^no (_s|emoji|_ _s) $, you (do not|no longer) (need|have) to, ^leave … alone, you do not must,
+        (must|should) not, ^skip (the pleasantries|the preamble|the intro|pleasantries)"""),
     Cue(Kind.PRACTICE, "Use ruff for linting.", """
         ^(only|) (use|prefer|favor|favour|keep|follow|stick to|stick with|default to|indent|prefix|
             suffix|format|name|treat|store|wrap|sign|spell|cite|answer|reply|respond|speak|talk|
@@ -128,7 +133,7 @@ CUES = (
         is, are, means,
         (go|goes|live|lives|belong|belongs|run|runs|follow|follows|get|gets|stay|stays|start|starts|
             happen|happens|use|uses|owns|own|handles|maintains|approves|signs|moved|changed|expire),
-        reviews"""),
+        reviews, (supports|requires|targets|expects)"""),
     Cue(Kind.JOB, "Write a parser.", f"^{_WORK}, ^(scrap|drop|ditch|forget|replace)"),
     Cue(Kind.EVERYWHERE, "In every project, answer in English.", f"""
         (in|for|across|on) (all|any|every) (my|our|of my|) ({_PROJECT[1:-1]}|repos|projects|
@@ -139,7 +144,8 @@ CUES = (
         (every|each) {_PERIOD}, when you (talk|write|answer|reply|explain), (before|after) _ing $,
         consistently, (before|after|whenever|when) (you|we) _, before _ing,
         ^if (you|it) (change|touch|touches|add|edit|modify|see|need|are unsure|are not sure),
-        ^if (a|an|any) _"""),
+        ^if (a|an|any) _, (to|for|in) (new|future) (code|_s),
+        _s in (_|_ _) (style|mood|format|case|tense|voice)"""),
     Cue(Kind.GENERAL, "Every endpoint checks the tenant.", """
         all (_s|_ _s|_ _ _s|your|new|our|of your), ^(all|every|each|any|new), every, for (any|each),
         (anything|everything|everywhere), your (_s|_ _s|_ _ _s|code), ^for (_s|_ _s|_ _ _s) $, for _ing"""),
@@ -161,7 +167,9 @@ CUES = (
             versioned), (is|are|runs|run|starts) (now|) (at|on|in) #,
         (owns|maintains|approves|signs off), is in charge of, is responsible for, the default … is,
         the (staging|production|prod|dev) … is, (is|are|runs) (now|) (on|) (port|version|) # (now|) $,
-        (is|are) (read only|tracked|managed|configured|defined|generated), (reviews|runs on|listens on)"""),
+        (is|are) (read only|tracked|managed|configured|defined|generated), (reviews|runs on|listens on),
+        ^(all|every) (_|_ _) (in|as) _, ^(_s|_ _s) (use|follow|need|take|return|stay|end|start),
+        (supports|targets) #"""),
     Cue(Kind.MANNER, "Keep your answers short.", """
         (answer|reply|respond|talk|speak|explain) (to|) me,
         (your|) (answers|replies|responses|explanations),
@@ -173,7 +181,9 @@ CUES = (
         the (first|second|third|last|other|same|above|following|previous|output|result|answer|input),
         ^(that|this|there|here|these|those|they|he|she|you) (is|are|will|was|has),
         ^(that|this|it) (should|must), ^it (is|will|was) (a|an|the|not|all|so),
-        ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|do|start)"""),
+        ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|do|start),
+        ^this (only|always|never|) _s, the (pr|ticket|issue|link|id) is,
+        my (flight|train|meeting|call|appointment) is"""),
     Cue(Kind.MUSING, "I think that we can do better.", """
         i (think|believe|trust|hope|know|feel|guess|noticed|have noticed), (you|we) can _, ^by _ing,
         ^(this|these|those|that) (_|_ _|) (will|might|helps|help|ensures|makes|allows),
@@ -203,15 +213,18 @@ CUES = (
         no (problem|worries|idea|thanks|rush|pressure|luck|clue|need $),
         always (a pleasure|here|happy|open|good|great|nice|welcome|glad),
         keep (going|up|it up|me posted|me updated|an eye|in touch|trying), let me know, reach out,
-        i (do not|never) (know|understand|see|get|think|said|meant|mean|remember),
-        i am (not sure|glad|sorry|happy to|here to), looking forward, ^(thanks|thank you) for,
-        talk (to you|) (soon|later), ^you never know, (like|love|hate) (it|that) $,
+        i (do not|never) (know $|know what|know why|know how|know if|understand|see|get|think|said|
+            meant|mean|remember), i am (not sure|glad|sorry|happy to|here to), looking forward,
+        ^(thanks|thank you) for, talk (to you|) (soon|later), ^you never know,
+        (like|love|hate) (it|that) $,
         i (like|love|hate) (this|that|how|your|the idea|the way|the sound|to have),
         ^let us (make|shift|switch gears|talk|discuss|move on|take|get|dive|continue|begin|wrap|meet|
             catch|look|focus|schedule|touch), (you are|that is) (welcome|right|wrong|great),
         i (want|wanted|would like) to (discuss|talk|touch),
         i (never|always|only) (got|forget|forgot|had|saw|received|did|was|asked|wanted|tried|thought|
-            have|noticed), ^it is # (here|already), wrapping up"""),
+            have|noticed), ^it is # (here|already), wrapping up,
+        ^not (working|yet|now|sure|that|this|bad|good|great|so|at all|exactly|what|right|me|here|
+            necessary|needed)"""),
     Cue(Kind.SUPPOSED, "Suppose I were vegan.", """
         ^(maybe|perhaps|suppose|supposing|assume|assuming|hypothetically|let us say|what if),
         ^if (i|we) (were|always|never|had|was), (i|we) (used to|might|could|were), back then,
@@ -263,11 +276,12 @@ CUES = (
     Cue(Kind.BACK_REFERENCE, "Always end them with a full stop.", """
         ^(always|never|) _ (them|it|those|that) (with|in|to|for|as|$), ^(they|it) (should|must),
         all of them, (in|to|for) them $, ^(start|end|begin) (them|it),
-        ^(always|never|do not) do (this|that|it), (apply|follow|remember) (this|that|it), that _ alone"""),
+        ^(always|never|do not) do (this|that|it), (apply|follow|remember) (this|that|it), that _ alone,
+        ^(stop|quit) (doing that|that|it) $"""),
     Cue(Kind.AMENDMENT, "No, make that 30.", """
         ^(actually|sorry|wait|) (make it|make that|i meant|change it to|change that to) #"""),
     Cue(Kind.REASON, "Use tabs because they are smaller.", """
-        because, since, so that, even (if|when|though), as in, for (example|instance), such as,
+        because, ^since, so that, even (if|when|though), as in, for (example|instance), such as,
         ^like (this|that|a|the|#), due to,
         (to|for) (better|) (improve|maintain|ensure|help|keep|make|avoid|distinguish|indicate|denote|
             signify|enhance|consistency|clarity|readability),

@@ -18,7 +18,9 @@ _STANDING = frozenset({Kind.LASTING, Kind.ALWAYS, Kind.OCCASION, Kind.EVERYWHERE
 _DIRECTIVES = frozenset({Kind.JOB, Kind.PRACTICE, Kind.DUTY, Kind.PROHIBITION})
 _REPORTS = frozenset({Kind.FACT, Kind.TEAM})
 # With one of these, a sentence needs no verb.
-_TERSE = frozenset({Kind.OCCASION, Kind.EVERYWHERE, Kind.MANNER, Kind.CHANGE, Kind.ARRANGEMENT})
+_TERSE = frozenset(
+    {Kind.OCCASION, Kind.EVERYWHERE, Kind.MANNER, Kind.CHANGE, Kind.ARRANGEMENT, Kind.CONTRAST}
+)
 _ADDRESS = frozenset({"you", "your"})
 
 Reason = tuple[str, float]

@@ -12,14 +12,14 @@ NAME, NUMBER, QUOTED = "name", "number", "quoted"
 _LONGEST_WORD = 200
 _HAN = "\u3400-\u9fff"
 _CHINESE_FILLERS = "|".join(chinese.FILLERS.split())
-_CHINESE_VALUES = "|".join(chinese.ALTERNATIVES.replace(",", " ").split())
+_CHINESE_WORDS = "|".join(f"{chinese.ALTERNATIVES} {chinese.COMPOUNDS}".replace(",", " ").split())
 _PLAIN = rf"[^\W{_HAN}]"
 _TOKEN = re.compile(
     rf"""(?P<quoted>"[^"]{{1,400}}"|“[^“”]{{1,400}}”|「[^「」]{{1,400}}」|`[^`]{{1,400}}`
         |(?<!{_PLAIN})['‘](?:[^'‘’]|(?<=\w)['’](?=[a-z])){{1,200}}['’](?!{_PLAIN}))
     |(?P<word>(?:--?|[@#.~/])?{_PLAIN}+(?:[-./:@'’<>]{{1,3}}{_PLAIN}+)*[/+]*)
     |(?:{_CHINESE_FILLERS})
-    |(?P<han>{_CHINESE_VALUES}|[{"".join(chinese.NUMBERS.split())}]+|[{_HAN}])
+    |(?P<han>{_CHINESE_WORDS}|[{"".join(chinese.NUMBERS.split())}]+|[{_HAN}])
     |(?P<pause>[,;:()—–，；：（）]|\s-\s)""",
     re.VERBOSE,
 )
