@@ -13,6 +13,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec.msgpack import encode
 
@@ -82,11 +83,11 @@ class Key:
         return Key.master(_subkey(self._material[32:], purpose.encode()))
 
     @cached_property
-    def _mac(self) -> hmac.HMAC:
-        return hmac.new(_subkey(self._material[32:], b"digest"), digestmod="sha256")
+    def _mac(self) -> HMAC:
+        return HMAC(_subkey(self._material[32:], b"digest"), SHA256())
 
     def digest(self, purpose: str, *parts: Any) -> bytes:
         """A keyed hash, for finding equal values without storing them."""
         mac = self._mac.copy()
         mac.update(encode((purpose, *parts)))
-        return mac.digest()[:DIGEST_BYTES]
+        return mac.finalize()[:DIGEST_BYTES]

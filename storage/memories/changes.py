@@ -1,9 +1,12 @@
 """Putting rows in their tables and taking them out, within one transaction. The writer checks access."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from ...auth.caller import Caller
@@ -48,8 +51,8 @@ class Changes(Rows):
     def insert(self, memories: Sequence[Memory]) -> None:
         if self.journal:
             self.journal.touch([memory.id for memory in memories])
-        rows = [self.row_of(memory) for memory in memories]
-        origins.note(self.tx, memories)
+        rows = list(self._rows_of(memories))
+        origins.note(self.tx, [memory for memory in memories if memory.compiled])
         if self.tx.db.is_aside:
             self.tx.db.stage(rows, self.tx.revision())
         else:
@@ -90,9 +93,22 @@ class Changes(Rows):
             self.tx.delete(table, f"id IN ({marks(ids)})", ids)
         origins.drop_unused(self.tx, ids)
 
+    def _rows_of(self, memories: Sequence[Memory]) -> Iterator[Row]:
+        """What a session's turns have in common is worked out once. Only what was compiled needs a nest."""
+        for label, alike in groupby(memories, attrgetter("label")):
+            key, names = self._sealing_key(label.key_owner), columns.names(label, self.keyring)
+            for memory in alike:
+                if memory.compiled:
+                    yield self.row_of(memory)
+                else:
+                    self.tx.encryptions += 1
+                    clear = columns.clear(memory, self.tenant, names, (key,))
+                    yield (*clear, key.seal(msgpack.encode(memory), clear))
+
     def row_of(self, memory: Memory) -> Row:
         keys = [self._sealing_key(owner) for owner in (memory.label.key_owner, memory.origin) if owner]
-        clear, (plain, parts) = columns.clear(memory, self.keyring, keys), sections.split(memory)
+        clear = columns.clear(memory, self.tenant, columns.names(memory.label, self.keyring), keys)
+        plain, parts = sections.split(memory)
         self.tx.encryptions += 1
         sealed_parts = [(self._sealing_key(owner), part) for owner, part in parts.items()]
         return (*clear, Nest(keys, plain, sealed_parts).seal(clear))

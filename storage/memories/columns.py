@@ -24,27 +24,31 @@ def fingerprint(key: Key, actor: str, text: str) -> bytes:
     return key.digest("text", actor, text)
 
 
-def clear(memory: Memory, keyring: Keyring, keys: Sequence[Key]) -> Row:
+def names(label: Label, keyring: Keyring) -> tuple[bytes, bytes]:
+    """The columns `audience` and `holder`."""
+    return keyring.name_of(label.audience), keyring.name_of(label.key_owner)
+
+
+def clear(memory: Memory, tenant: str, names: tuple[bytes, bytes], keys: Sequence[Key]) -> Row:
     """All but `sealed`, for which they are the associated data. `keys` are its label's, and its origin's."""
-    label, key = memory.label, keys[0]
+    key = keys[0]
     # A digest of the text confirms a guess at it, so it must die with the text.
     # No single key would do for a profile, which is therefore not found by its text.
     by_text = (
         key.digest("id", memory.id)
-        if memory.quoted_sessions
+        if memory.compiled and memory.quoted_sessions
         else fingerprint(keys[-1], memory.actor, memory.text)
     )
     return (
         memory.id,
-        keyring.tenant,
+        tenant,
         memory.actor,
         memory.session,
         int(memory.sensitivity),
         memory.layer,
         memory.space,
         memory.version,
-        keyring.name_of(label.audience),
-        keyring.name_of(label.key_owner),
+        *names,
         lookup(key, memory.actor, memory.key) if memory.key else None,
         by_text,
     )
