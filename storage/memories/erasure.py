@@ -22,7 +22,7 @@ from . import columns, journal, origins, removal
 from .changes import Changes
 
 # What one transaction deletes.
-ROWS_AT_ONCE, _BYTES_AT_ONCE = 200, 4 * MIB
+ROWS_AT_ONCE, _BYTES_AT_ONCE = 50, MIB
 _CATEGORY = "sensitivity, layer, space"
 _HOLDER_LIVES = "NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.holder = memories.holder)"
 _ORIGIN_LIVES = """NOT EXISTS (SELECT 1 FROM origins JOIN erasures USING (holder)
@@ -142,7 +142,7 @@ def _clear_compiled(changes: Changes, holder: bytes, revision: int) -> bool:
     size = "COALESCE((SELECT length(sealed) FROM memories WHERE memories.id = origins.id), 0)"
     # An actor who has come back keeps the entries of what they have written since.
     sql = f"""SELECT id, hides, {size} FROM origins WHERE holder = ? AND revision <= ?
-              LIMIT {ROWS_AT_ONCE // 4}"""
+              LIMIT {ROWS_AT_ONCE // 2}"""
     found = _first_bytes(changes.db.execute(sql, (holder, revision)))
     for id, hides, _ in found:
         changes.tx.delete("origins", "holder = ? AND id = ?", (holder, id))

@@ -197,7 +197,7 @@ def test_an_erasure_opens_nothing_of_other_sessions_and_deletes_a_little_at_a_ti
     alice.erase_session("empty")
     assert opened == []
     alice.erase_session("a")
-    assert (len(opened), removed) == (500, [200, 200, 100])
+    assert (len(opened), removed) == (500, [50] * 10)
 
 
 @given(st.lists(st.tuples(st.sampled_from(["- a", "- b", ""]), st.sampled_from(["", "s", "t"]))), st.data())
