@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 
 from ...model.errors import Fault
-from ...storage.ops import erasing, sweeping
+from ...storage import erasing
+from ...storage.ops import sweeping
 from ..call import Services
 from ..upkeep.schedule import Schedule
 

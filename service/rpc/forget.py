@@ -5,7 +5,7 @@ from sealmem.v1.memory_pb2 import ForgetRequest, ForgetResponse
 from ...model import limits
 from ...model.errors import invalid
 from ...model.memory import Owner
-from ...storage.ops import erasing
+from ...storage import erasing
 from .. import wire
 from ..call import Call
 

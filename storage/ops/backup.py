@@ -16,6 +16,7 @@ from typing import NamedTuple
 from ...model.errors import Fault, Reason
 from ...model.event import Action
 from ...model.memory import now
+from .. import erasing
 from ..crypto.master import Masters
 from ..crypto.sealing import DIGEST_BYTES, ID_END, Key
 from ..engine.database import Database, Snapshot, Transaction, marks, migrate, migrations
@@ -25,7 +26,7 @@ from ..memories import columns
 from ..store import Store
 from ..tenancy import staging
 from ..tenancy.transaction import create_totals
-from . import erasing, tenants
+from . import tenants
 
 FILES = {kind: [name for name in TABLES if TABLES[name].backup == kind] for kind in ("keyring", "data")}
 _TAKES_ACCESS_AWAY = ("erase", "revoke", "expire", "rotate", "members", "remove_actor", "recover")

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from thief import Thief, from_backup, live_bytes, logged_bytes
 
 from sealmem.model.memory import Compiled, Line, Memory, Owner
+from sealmem.storage import erasing
 from sealmem.storage.crypto import nesting
 from sealmem.storage.memories import erasure, sections
-from sealmem.storage.ops import erasing
 
 from replies import compiled, profile, says, talk
 from support import InProcess, backfill, conversation, eventually, reason, texts

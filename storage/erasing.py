@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from ...auth.caller import server_caller
-from ...model import work
-from ...model.errors import Fault, Reason
-from ...model.memory import Owner, Sensitivity
-from ..memories import conversion, erasure
-from ..memories.changes import Changes
-from ..store import Store
+from ..auth.caller import server_caller
+from ..model import work
+from ..model.errors import Fault, Reason
+from ..model.memory import Owner, Sensitivity
+from .memories import conversion, erasure
+from .memories.changes import Changes
+from .store import Store
 
 
 def _changes(store: Store, tenant: str) -> AbstractContextManager[Changes]:
