@@ -1,5 +1,6 @@
 """The rule for reading: which memories one call may see."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..model.memory import TURN_LAYER, Label, Sensitivity
@@ -30,6 +31,11 @@ class Caller(NamedTuple):
             and within(rights.spaces_allow, space)
             and (self.all_owners or space not in self.principal.barred_spaces)
         )
+
+    @property
+    def admitting(self) -> Hashable:
+        """All that `admits` depends on, for remembering its answers."""
+        return self.principal.rights, self.principal.barred_spaces, self.all_owners, self.secret
 
     def reads(self, label: Label) -> bool:
         who = self.principal

@@ -21,6 +21,8 @@ class Work:
         self.tenant = tenant
         # How many things it holds that others wait for. It is never made to pause while it holds one.
         self.holding = 0
+        # The work that this one is part of.
+        self.outer: Work | None = None
 
     def seconds_left(self) -> float:
         """0 once the caller has gone."""
@@ -29,6 +31,12 @@ class Work:
     def check(self) -> None:
         if not self.seconds_left():
             raise Fault(Reason.CANCELLED, "the call was cancelled or ran out of time", "give it more time")
+        self.pause()
+
+    def pause(self) -> None:
+        """Let other callers' short calls pass, if the work that this is part of does."""
+        if self.outer and not self.holding:
+            self.outer.pause()
 
 
 class _Current(threading.local):
@@ -59,6 +67,7 @@ def checked(items: Iterable[T]) -> Iterator[T]:
 @contextmanager
 def doing(work: Work) -> Iterator[None]:
     before, _current.work = _current.work, work
+    work.outer = before
     try:
         yield
     finally:

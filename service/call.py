@@ -16,8 +16,10 @@ from ..storage.reader import Reader
 from ..storage.store import Store
 from ..storage.writer import Writer
 from .jobs.embedding import Embedding
+from .jobs.segments import Segments
 from .models.chat import Chat
 from .pipeline.auditor import Auditor
+from .pipeline.pacing import Pacer
 from .startup.settings import Settings
 
 _LONGEST_SECONDS = 600
@@ -27,10 +29,12 @@ _LONGEST_SECONDS = 600
 class Services:
     store: Store
     indexes: Indexes
+    segments: Segments
     auditor: Auditor
     settings: Settings
     embedding: Embedding | None = None
     chat: Chat | None = None
+    pacer: Pacer = field(default_factory=Pacer)
     # Set once calls have ended, for background work to end too.
     stopping: threading.Event = field(default_factory=threading.Event)
 

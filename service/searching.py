@@ -1,7 +1,6 @@
 """The search that Read and Route share."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -36,7 +35,6 @@ class Searched(NamedTuple):
         return self.results.terms
 
 
-@contextmanager
 def run(
     call: Call,
     reader: Reader,
@@ -46,24 +44,22 @@ def run(
     count: int,
     explain: bool,
     judge: bool = False,
-) -> Iterator[Searched]:
-    """Build the reply inside: searches that queue here do not fight over the interpreter, which is faster."""
+) -> Searched:
     semantic, model, meaning = pb.SEMANTIC_OFF, None, None
     if embedding := call.services.embedding:
-        # The index is not held while the model runs.
-        with call.services.indexes.select(reader, filter) as selections:
-            rephrased = query.in_first_person(text, selections)
+        selections = call.services.indexes.select(reader, filter)
+        rephrased = query.in_first_person(text, selections)
         model, meaning = embedding.understand(rephrased) or (None, None)
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
     parsed = query.parse(text, now(), zone, meaning)
-    with call.services.indexes.select(reader, filter, model=model) as selections:
-        results = search.search(selections, parsed, count, explain, judge)
-        if judge and any(selection.part.timed for selection in selections):
-            # Those that have ended get a verdict too, but take no place from those that hold.
-            lapsed = search.search([s.with_lapsed() for s in selections], parsed, count, explain, judge).found
-            by_id = {one.id: one for one in (*lapsed, *results.found)}
-            results = results._replace(found=sorted(by_id.values(), reverse=True))
-        yield Searched(results, semantic, selections)
+    selections = call.services.indexes.select(reader, filter, model=model)
+    results = search.search(selections, parsed, count, explain, judge)
+    if judge and any(selection.part.timed for selection in selections):
+        # Those that have ended get a verdict too, but take no place from those that hold.
+        lapsed = search.search([s.with_lapsed() for s in selections], parsed, count, explain, judge).found
+        by_id = {one.id: one for one in (*lapsed, *results.found)}
+        results = results._replace(found=sorted(by_id.values(), reverse=True))
+    return Searched(results, semantic, selections)
 
 
 def fetch(reader: Reader, ids: list[str], most: int = limits.OPENED_BYTES) -> dict[str, Memory]:

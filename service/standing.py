@@ -12,8 +12,9 @@ from ..common.batches import chunks
 from ..model.filter import Filter
 from ..model.memory import DEFAULT_SPACE, TURN_LAYER, USER_ROLE, now
 from ..recall.index import own_turns
+from ..recall.index.arrays import Ints
 from ..recall.index.findings import Findings
-from ..recall.index.partition import Ints, Partition
+from ..recall.index.partition import Partition
 from ..recall.index.selection import Selection
 from ..recall.rank.exchange import persons_turn_before
 from ..recall.statements import giving
@@ -49,13 +50,13 @@ def of(call: Call, reader: Reader, space: str) -> Standing:
         not_yet_effective=False,
     )
     view = (who.actor, space, who.closed_spaces)
-    with call.services.indexes.select(reader, own, listing=True) as selections:
-        # The actor's own partition, if the caller has it, lasts from session to session.
-        cache = selections[:2][-1].part.findings
-        unchanged = (view, who.rights, who.barred_spaces, *map(_version, selections))
-        if standing := cache.recall(unchanged):
-            return standing
-        turns = [_Turns(selection.part, own_turns.chosen(selection)) for selection in selections]
+    selections = call.services.indexes.select(reader, own, listing=True)
+    # The actor's own partition, if the caller has it, lasts from session to session.
+    cache = selections[:2][-1].part.findings
+    unchanged = (view, who.rights, who.barred_spaces, *map(_version, selections))
+    if standing := cache.recall(unchanged):
+        return standing
+    turns = [_Turns(selection.part, own_turns.chosen(selection)) for selection in selections]
     stating = [(one.part.findings, _read(one, reader)) for one in turns]
     # Most turns state nothing, so most new ones change nothing here.
     same_statements = (view, *((found.serial, heads.tobytes()) for found, heads in stating if len(heads)))
@@ -68,11 +69,11 @@ def of(call: Call, reader: Reader, space: str) -> Standing:
 def _version(selection: Selection) -> Hashable:
     """It changes when a memory comes, goes, begins to hold or ends."""
     part, at = selection.part, now()
-    if len(part.ids) == 1:
+    if part.size == 1:
         return None
     times = (part.valid_from, part.valid_until, part.superseded) if part.timed else ()
     passed = [int((column <= at).sum()) for column in times]
-    return part.findings.serial, len(part.ids), part.removed, *passed
+    return part.findings.serial, part.size, part.removed, *passed
 
 
 def _read(turns: _Turns, reader: Reader) -> Ints:
@@ -80,9 +81,9 @@ def _read(turns: _Turns, reader: Reader) -> Ints:
     part, findings = turns.part, turns.part.findings
     with findings.lock:
         for heads in chunks(findings.unread(turns.heads), 200):
-            memories = reader.get_many([part.ids[head] for head in heads])
+            memories = reader.get_many([part.id_of(head) for head in heads])
             for head in heads:
-                if memory := memories.get(part.ids[head]):
+                if memory := memories.get(part.id_of(head)):
                     findings.put(head, saying.in_turn(memory, persons_turn_before(part, head)))
         return findings.stating(turns.heads)
 

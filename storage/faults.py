@@ -21,6 +21,9 @@ class Faults:
         if new:
             log.error("integrity check failed in tenant %r: %r", tenant, what)
 
+    def has(self, tenant: str, what: str) -> bool:
+        return what in self._seen.get(tenant, ())
+
     def count(self, tenant: str) -> int:
         return len(self._seen.get(tenant, ()))
 

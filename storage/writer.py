@@ -21,7 +21,7 @@ from ..model.plan import Edit, Step, onto
 from ..model.run import Run
 from ..model.writing import Draft, Request, Update, Written
 from .engine.database import Row
-from .memories import columns, conversion, editing, erasure, finding, removal, vectors
+from .memories import columns, conversion, editing, erasure, finding, removal, segments, vectors
 from .memories.changes import Changes
 from .memories.journal import Journal
 from .reader import Reader
@@ -252,6 +252,13 @@ class Writer(Reader):
         elif old and new and new != old:
             editing.revise(self._changes, old, new)
         return not old
+
+    def discard_segments(self) -> None:
+        """The stored indexes of the caller's audiences. They are built again from the rows."""
+        decisions.may_maintain(self.who, "reindex", apply=True)
+        for audience in self.audiences:
+            where, name = ("audience = ?", audience) if audience else ("tenant = ?", self.who.tenant)
+            segments.destroy(self._changes.db, where, (name,))
 
     def save_preview(self, steps: Sequence[Step]) -> str:
         decisions.may_maintain(self.who, "compile", apply=False)

@@ -5,6 +5,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sealmem.recall.index import building, changing, loading, storing
+
 import postgres
 from mock_model import MockModel
 from support import SEED, InProcess, Process, need
@@ -125,3 +127,15 @@ def clock(monkeypatch):
         monkeypatch.setattr(time, "time_ns", lambda: real() + shift)
 
     return move
+
+
+@pytest.fixture
+def tiny_segments(monkeypatch):
+    """A handful of memories is enough for several blocks and stored segments."""
+    for module in (building, changing, loading, storing):
+        monkeypatch.setattr(module, "LARGEST", 8)
+    monkeypatch.setattr(storing, "SMALLEST", 2)
+    monkeypatch.setattr(building, "_FEW_TERMS", 12)
+    monkeypatch.setattr(building, "_TERMS_AT_ONCE", 20)
+    monkeypatch.setattr(changing, "_MOST_TAIL_TERMS", 20)
+    monkeypatch.setattr(loading, "_FEWEST_REMOVED_TO_COMPACT", 2)

@@ -1,14 +1,14 @@
 """What the finder made of a partition's turns. It is a cache, filled when statements are first asked for."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..statements.said import Said
 from ..statements.standing import Standing
+from .arrays import Ints, Mask, with_room
 
 _UNREAD, _NONE, _SOME = range(3)
 _KEPT_STANDINGS = 16
@@ -19,36 +19,48 @@ _serials = count()
 class Findings:
     """By the turn's head. A changed turn gets a new head, so nothing here goes out of date.
 
-    Reading turns is slow, so it holds `lock` and not the partition's own, which searches wait for.
+    Whoever reads turns holds `lock`. A stored segment keeps which of them state nothing.
     """
 
     def __init__(self) -> None:
         self.serial = next(_serials)
         self.lock = threading.Lock()
+        # How many turns have been read.
+        self.read = 0
         self.said: dict[int, tuple[Said, ...]] = {}
-        self._states = np.zeros(0, np.int8)
+        self._states = np.zeros(1, np.int8)
         self._standings: dict[Hashable, Standing] = {}
 
     @property
     def bytes(self) -> int:
         return self._states.nbytes + _BYTES_OF_A_STATEMENT * len(self.said)
 
-    def unread(self, heads: NDArray[np.int64]) -> list[int]:
-        if len(heads) and (missing := int(heads.max()) + 1 - len(self._states)) > 0:
-            self._states = np.pad(self._states, (0, missing + len(self._states) // 2))
+    def unread(self, heads: Ints) -> list[int]:
+        self._states = with_room(self._states, int(heads.max(initial=0)) + 1)
         return list(heads.compress(self._states[heads] == _UNREAD).tolist())
 
     def put(self, head: int, said: tuple[Said, ...]) -> None:
         self._states[head] = _SOME if said else _NONE
+        self.read += 1
         if said:
             self.said[head] = said
 
-    def stating(self, heads: NDArray[np.int64]) -> NDArray[np.int64]:
+    def stating(self, heads: Ints) -> Ints:
         return heads.compress(self._states[heads] == _SOME)
 
-    def drop(self, head: int) -> None:
+    def stateless(self, heads: Ints) -> Mask:
+        states = self._states
+        found: Mask = (heads < len(states)) & (states.take(heads, mode="clip") == _NONE)
+        return found
+
+    def put_none(self, heads: Ints) -> None:
+        with self.lock:
+            self.unread(heads)
+            self._states[heads] = _NONE
+
+    def drop(self, heads: Iterable[int]) -> None:
         """A forgotten turn leaves no words here."""
-        if self.said.pop(head, None):
+        if [head for head in heads if self.said.pop(head, None)]:
             self._standings = {}
 
     def recall(self, key: Hashable) -> Standing | None:

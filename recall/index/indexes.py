@@ -1,33 +1,26 @@
 """The partitions in memory: loaded on first use, caught up before each, and evicted under a cap."""
 
 import threading
+import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Protocol
-
-import numpy as np
 
 from ...auth.caller import Caller
 from ...model import work
 from ...model.filter import Filter
-from ...model.memory import Memory, now
+from ...model.memory import now
+from . import changing, loading
+from .loading import Feed
 from .partition import Partition
 from .selection import Selection
 
-_FEWEST_REMOVED_TO_RELOAD = 64
-
-
-class Feed(Protocol):
-    """One audience's memories. Revisions rise in commit order within a tenant."""
-
-    def removed_since(self, revision: int) -> list[str] | None:
-        """None if the record no longer goes back that far."""
-
-    def changed_since(self, revision: int) -> Iterable[list[Memory]]: ...
-
-    def vectors_since(self, revision: int, model: bytes) -> Iterable[tuple[str, int, bytes]]:
-        """Each memory's id, its number of passages, and their vectors as little-endian int16."""
+# A tenant and one of its audiences.
+Key = tuple[str, bytes]
+# A partition that takes over half of the cap stays for this long after its last use.
+_LARGE_KEPT_SECONDS = 600
 
 
 class Reader(Protocol):
@@ -37,96 +30,120 @@ class Reader(Protocol):
 
 
 class _Entry:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.bytes = self.era = 0
-        self.reset()
-
-    def reset(self) -> None:
+    def __init__(self, era: int) -> None:
+        self.era = era
         self.part = Partition()
-        self.revision = self.vector_revision = -1
-
-    def catch_up(self, feed: Feed, revision: int, model: bytes | None) -> None:
-        if self.revision < revision:
-            removed = feed.removed_since(self.revision) if self.revision >= 0 else []
-            self.part.remove(removed or ())
-            if removed is None or self.part.removed > max(len(self.part.ids) // 2, _FEWEST_REMOVED_TO_RELOAD):
-                self.reset()
-            for memories in feed.changed_since(self.revision):
-                self.part.add(memories)
-            self.revision = revision
-        if model and self.vector_revision < revision:
-            for id, passages, packed in feed.vectors_since(self.vector_revision, model):
-                self.part.add_vectors(
-                    id, np.frombuffer(packed, "<i2").reshape(passages, -1).astype(np.float32)
-                )
-            self.vector_revision = revision
+        # Held to make the next partition. A search takes the latest one, and holds nothing.
+        self.changing = threading.Lock()
+        self.bytes = 0
+        self.used_at = 0.0
 
 
 class Indexes:
     def __init__(self, feed: Callable[[str, bytes], Feed], cap_bytes: int) -> None:
-        """`feed` gives that of a tenant's audience."""
-        self._feed = feed
-        self._cap = cap_bytes
-        self._entries: OrderedDict[tuple[str, bytes], _Entry] = OrderedDict()
-        self._lock = threading.Lock()
+        self.feed = feed
         self.bytes = 0
+        self._cap = cap_bytes
+        # The least recently used comes first.
+        self._entries: OrderedDict[Key, _Entry] = OrderedDict()
+        self._unmerged: set[Key] = set()
+        self._large: set[Key] = set()
+        self._lock = threading.Lock()
 
-    @contextmanager
     def select(
         self, reader: Reader, filter: Filter, listing: bool = False, model: bytes | None = None
-    ) -> Iterator[list[Selection]]:
+    ) -> list[Selection]:
         """The caller's partitions, with every change that was committed before this call."""
-        who = reader.caller.principal
-        with ExitStack() as held:
-            # Narrowest first, so that nobody waits for their own while holding what all share.
-            parts = [
-                held.enter_context(self._current((who.tenant, audience), who.era, who.revision, model))
-                for audience in reversed(reader.audiences)
-            ]
-            yield [Selection(part, reader.caller, filter, now(), listing) for part in reversed(parts)]
+        who, at = reader.caller.principal, now()
+        parts = (self.current((who.tenant, one), who.era, who.revision, model) for one in reader.audiences)
+        return [Selection(part, reader.caller, filter, at, listing) for part in parts]
+
+    def current(
+        self, key: Key, era: int, revision: int, model: bytes | None = None, used: bool = True
+    ) -> Partition:
+        """One that is not `used` by a caller is the first to be evicted."""
+        entry = self._entry(key, era, used)
+        part = entry.part
+        if (part.vector_revision if model else part.revision) >= revision:
+            return part
+        # The next call needs it too, and one with a short deadline could never finish a large load.
+        with entry.changing, work.regardless() if used else nullcontext():
+            part, feed = entry.part, self.feed(*key)
+            try:
+                part = loading.caught_up(part, feed, revision) if part.revision < revision else part
+            except BaseException:
+                # Part of a catch-up may have been added, and the next would add it again.
+                entry.part = entry.part if entry.part.is_latest else Partition()
+                raise
+            entry.part = part
+            if model and part.vector_revision < revision:
+                entry.part = part = loading.with_vectors(part, feed, model)
+            self._account(key, entry)
+        return part
+
+    def loaded(self, key: Key) -> Partition | None:
+        return entry.part if (entry := self._entries.get(key)) else None
+
+    def all_loaded(self) -> dict[Key, Partition]:
+        with self._lock:
+            return {key: entry.part for key, entry in self._entries.items()}
 
     def drop(self, tenant: str, audiences: Iterable[bytes] | None = None) -> None:
         with self._lock:
-            keys = (
-                [k for k in self._entries if k[0] == tenant]
-                if audiences is None
-                else [(tenant, a) for a in audiences]
-            )
-            for key in keys:
-                if entry := self._entries.pop(key, None):
-                    self.bytes -= entry.bytes
+            every = (key[1] for key in self._entries if key[0] == tenant)
+            for audience in list(every if audiences is None else audiences):
+                self._evict((tenant, audience))
 
-    @contextmanager
-    def _current(
-        self, key: tuple[str, bytes], era: int, revision: int, model: bytes | None
-    ) -> Iterator[Partition]:
-        """It stays locked from catching up until the search ends, so that nothing resets it in between."""
+    def merge(self) -> None:
+        """Join small blocks. Searches go on meanwhile, and so does catching up."""
+        while self._unmerged:
+            entry = self._entries.get(key := self._unmerged.pop())
+            while entry and (blocks := changing.mergeable(part := entry.part)):
+                joined = changing.merged(part, blocks)
+                with entry.changing:
+                    if blocks[0] in (known := entry.part.blocks) and blocks[-1] in known:
+                        first = known.index(blocks[0])
+                        entry.part = replace(
+                            entry.part, blocks=(*known[:first], joined, *known[first + len(blocks) :])
+                        )
+                        self._account(key, entry)
+
+    def _entry(self, key: Key, era: int, used: bool) -> _Entry:
         with self._lock:
-            entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
-            self._entries.move_to_end(key)
-        with entry.lock:
-            if entry.era != era:
-                entry.reset()
-                entry.era = era
-            try:
-                # The next call needs it too, and one with a short deadline could never finish a large load.
-                with work.regardless():
-                    entry.catch_up(self._feed(*key), revision, model)
-            except BaseException:
-                if entry.revision < 0:
-                    # A first load takes no removals, so half of one would keep what is forgotten next.
-                    entry.reset()
-                raise
-            self._account(key, entry)
-            yield entry.part
+            if (entry := self._entries.get(key)) is None or entry.era != era:
+                self._evict(key)
+                entry = self._entries[key] = _Entry(era)
+                self._entries.move_to_end(key, last=used)
+            if used:
+                entry.used_at = time.monotonic()
+                self._entries.move_to_end(key)
+            return entry
 
-    def _account(self, key: tuple[str, bytes], entry: _Entry) -> None:
+    def _account(self, key: Key, entry: _Entry) -> None:
         size = entry.part.bytes
         with self._lock:
             if self._entries.get(key) is entry:
-                self.bytes += size - entry.bytes
-                entry.bytes = size
-            # A call keeps its own partitions, even if they alone are over the cap.
-            while self.bytes > self._cap and len(self._entries) > 3:
-                self.bytes -= self._entries.popitem(last=False)[1].bytes
+                self.bytes, entry.bytes = self.bytes + size - entry.bytes, size
+                (self._large.add if 2 * size > self._cap else self._large.discard)(key)
+                if len(entry.part.blocks) > 1:
+                    self._unmerged.add(key)
+            if self.bytes > self._cap:
+                self._make_room()
+
+    def _make_room(self) -> None:
+        """The large partition that was last used stays, and the others then share a quarter of the cap.
+
+        Otherwise a tenant near or over the cap would be loaded again after each search by any other.
+        """
+        recent, large = time.monotonic() - _LARGE_KEPT_SECONDS, None
+        if self._large:
+            large = max(self._large, key=lambda key: self._entries[key].used_at)
+            large = large if self._entries[large].used_at > recent else None
+        room = max(self._cap, self._entries[large].bytes + self._cap // 4 if large else 0)
+        while self.bytes > room:
+            self._evict(next(key for key in self._entries if key != large))
+
+    def _evict(self, key: Key) -> None:
+        self._large.discard(key)
+        if entry := self._entries.pop(key, None):
+            self.bytes -= entry.bytes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.memory import Label
-from .partition import NEVER
+from .segment import NEVER
 from .selection import Selection
 
 # (occurred_at, position): unique within a tenant.
@@ -34,14 +34,15 @@ def newest(selections: Sequence[Selection], count: int, before: Cursor | None = 
             at = part.occurred[heads]
             heads = heads[at >= np.partition(at, -count)[-count]]
         heads = heads[np.lexsort((part.position[heads], part.occurred[heads]))[-count:]]
-        entries += [((part.occurred.item(h), part.position.item(h)), part.ids[h]) for h in heads.tolist()]
+        cursors = zip(part.occurred[heads].tolist(), part.position[heads].tolist(), strict=True)
+        entries += zip(cursors, part.ids_of(heads), strict=True)
     return Listing(sorted(entries, reverse=True)[:count], total, expired)
 
 
 def most_important(selections: Sequence[Selection]) -> list[str]:
     """All ids, by importance and then newest first."""
     entries = [
-        (s.part.importance.item(h), s.part.occurred.item(h), s.part.position.item(h), s.part.ids[h])
+        (s.part.importance.item(h), s.part.occurred.item(h), s.part.position.item(h), s.part.id_of(h))
         for s in selections
         for h in s.choose_all()[0].tolist()
     ]
@@ -50,7 +51,7 @@ def most_important(selections: Sequence[Selection]) -> list[str]:
 
 def expired(selections: Sequence[Selection], now: int) -> list[str]:
     chosen = ((s.part, s.choose_all()[0]) for s in selections)
-    return [part.ids[h] for part, heads in chosen for h in heads[part.valid_until[heads] <= now].tolist()]
+    return [id for part, heads in chosen for id in part.ids_of(heads[part.valid_until[heads] <= now])]
 
 
 def tally(selections: Sequence[Selection]) -> Iterator[tuple[Label, int, int]]:
@@ -61,7 +62,7 @@ def tally(selections: Sequence[Selection]) -> Iterator[tuple[Label, int, int]]:
         latest = np.full(len(counts), np.iinfo(np.int64).min)
         np.maximum.at(latest, part.thread[heads], part.occurred[heads])
         for thread in counts.nonzero()[0].tolist():
-            yield part.threads.values_by_code[thread], counts.item(thread), latest.item(thread)
+            yield part.catalog.threads.values_by_code[thread], counts.item(thread), latest.item(thread)
 
 
 def by_day(selections: Sequence[Selection], edges: Sequence[int]) -> list[int]:
@@ -72,7 +73,7 @@ def by_day(selections: Sequence[Selection], edges: Sequence[int]) -> list[int]:
 
 
 def ids(selections: Sequence[Selection]) -> list[str]:
-    return [s.part.ids[head] for s in selections for head in s.choose_all()[0].tolist()]
+    return [id for s in selections for id in s.part.ids_of(s.choose_all()[0])]
 
 
 def beyond(selections: Sequence[Selection], reached: Mapping[Label, int]) -> dict[Label, list[str]]:
@@ -80,10 +81,10 @@ def beyond(selections: Sequence[Selection], reached: Mapping[Label, int]) -> dic
     found: dict[Label, list[str]] = {}
     for selection in selections:
         part, (heads, _) = selection.part, selection.choose_all()
-        labels = part.threads.values_by_code
+        labels = part.catalog.threads.values_by_code
         limits = np.array([reached.get(label, NEVER) for label in labels], np.int64)
         heads = heads[part.position[heads] > limits[part.thread[heads]]]
         heads = heads[np.lexsort((part.position[heads], part.thread[heads]))]
         for run in np.split(heads, np.flatnonzero(np.diff(part.thread[heads])) + 1) if len(heads) else ():
-            found[labels[part.thread[run[0]]]] = [part.ids[head] for head in run.tolist()]
+            found[labels[part.thread[run[0]]]] = part.ids_of(run)
     return found

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .partition import MARKS_SHIFT, Ints, Partition
+from .arrays import Ints
+from .partition import Partition
+from .segment import MARKS_SHIFT
 from .selection import Selection
 
 # The newest turns are read, and as many again of the older ones: those richest in words such as "always".
@@ -18,7 +20,7 @@ def chosen(selection: Selection) -> Ints:
     latest = _best(part, heads, part.occurred.take(heads))
     if len(latest) == len(heads):
         return heads
-    marks = part.traits.take(heads) >> MARKS_SHIFT
+    marks = part.traits.take(heads).astype(np.int64) >> MARKS_SHIFT
     marks[heads.searchsorted(latest)] = 0
     older, marks = heads.compress(marks), marks.compress(marks)
     return np.sort(np.concatenate([latest, _best(part, older, (marks << 16) // (part.length[older] + 4))]))
@@ -30,6 +32,5 @@ def _best(part: Partition, heads: Ints, merit: Ints) -> Ints:
         among = merit >= np.partition(merit, -MOST_TURNS)[-MOST_TURNS]
         heads, merit = heads[among], merit[among]
     heads = heads[np.lexsort((part.position[heads], merit))[::-1][:MOST_TURNS]]
-    # A turn with a second passage is a long one.
-    long = part.head.take(heads + 1, mode="wrap") == heads
+    long = part.passages[heads] > 1
     return heads[np.where(long, _TERMS_OF_A_LONG_TURN, part.length[heads]).cumsum() <= _MOST_TERMS]

@@ -1,21 +1,17 @@
 """A partition as one caller sees it: what it may read there, and which of that a filter keeps."""
 
-import sys
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...auth.caller import Caller
 from ...model.filter import Filter
-from ...model.memory import Label
-from .partition import TF_BITS, Ints, Mask, Partition, tag_term
-
-
-def _mask(keep: Callable[[Any], Any], values: Iterable[Any]) -> Mask:
-    # One more, since the passage that stands for none has code 0 even in an empty partition.
-    return np.array([*(bool(keep(value)) for value in values), False])
+from ...model.memory import Category, Label
+from .arrays import NO_INTS, Ints, Mask
+from .partition import Partition
+from .segment import tag_term
 
 
 class Selection:
@@ -27,18 +23,19 @@ class Selection:
         self._filter = filter
         self._now = now if filter.as_of is None else filter.as_of
         self._listing = listing
-        categories = part.categories.values_by_code
-        readable = [caller.admits(*category) for category in categories]
-        wanted = [
-            may and self._wants_category(category) for may, category in zip(readable, categories, strict=True)
-        ]
+        categories, known = part.catalog.categories, len(part.totals)
         # By category. Statistics are taken over these, whatever the filter keeps.
-        self.readable: Mask = np.array(readable)
-        self.passages = sum(part.category_passages[code] for code, may in enumerate(readable) if may)
-        self.length = sum(part.category_length[code] for code, may in enumerate(readable) if may)
-        self.whole = self.passages == len(part.ids) - 1
-        self._wanted: Mask = np.array(wanted)
-        self.keeps_all_readable = wanted == readable and not (part.timed or filter.by_memory or listing)
+        self.readable = self._wanted = categories.mask(caller.admitting, lambda one: caller.admits(*one))[
+            :known
+        ]
+        self.passages, self.length = (self.readable @ part.totals).tolist()
+        self.whole = self.passages == part.size - 1
+        self.keeps_all_readable = not (part.timed or filter.by_memory or listing)
+        if self.passages and any(
+            asked := (filter.sensitivities, filter.layers, filter.spaces, filter.not_layers)
+        ):
+            self._wanted = self.readable & categories.mask(asked, self._wants_category)[:known]
+            self.keeps_all_readable &= self._wanted.tobytes() == self.readable.tobytes()
 
     def with_lapsed(self) -> "Selection":
         """The same, with expired and superseded memories kept."""
@@ -47,15 +44,25 @@ class Selection:
 
     def keeps(self, heads: Ints) -> Mask:
         """Which of these memories are readable and pass the filter, but for expiry."""
-        part, wanted = self.part, self._filter
+        part, catalog, wanted = self.part, self.part.catalog, self._filter
         keep = self._wanted.take(part.category.take(heads))
-        others = wanted.actors and not part.actors <= wanted.actors
+        others = wanted.actors and not catalog.actors <= wanted.actors
         if wanted.sessions or others or self._limits_transcripts:
-            keep &= _mask(self._wants_thread, part.threads.values_by_code)[part.thread[heads]]
-        if wanted.not_turns_of:
-            keep &= ~np.isin(part.thread[heads], [*part.turn_threads.get(wanted.not_turns_of, ())])
+            who = self._caller.principal
+            asked = (
+                self._caller.admitting,
+                who.actor,
+                who.session,
+                wanted.actors,
+                wanted.sessions,
+                self._listing,
+            )
+            keep &= catalog.threads.mask(asked, self._wants_thread)[part.thread[heads]]
+        for thread in catalog.turn_threads.get(wanted.not_turns_of, ()) if wanted.not_turns_of else ():
+            keep &= part.thread[heads] != thread
         if wanted.authors or wanted.roles:
-            keep &= _mask(self._wants_speaker, part.speakers.values_by_code)[part.speaker[heads]]
+            speakers = catalog.speakers.mask((wanted.authors, wanted.roles), self._wants_speaker)
+            keep &= speakers[part.speaker[heads]]
         if wanted.since is not None:
             keep &= part.occurred[heads] >= wanted.since
         if wanted.until is not None:
@@ -63,16 +70,18 @@ class Selection:
         if wanted.as_of is not None:
             keep &= part.starts[heads] <= wanted.as_of
         for tag in wanted.tags:
-            keep &= np.isin(
-                heads, np.frombuffer(bytes(part.postings.get(tag_term(tag), b"")), np.int64) >> TF_BITS
-            )
+            keep &= np.isin(heads, part.match([tag_term(tag)]).passages)
         if wanted.not_ids:
-            keep &= ~np.isin(heads, [part.heads.get(id, 0) for id in wanted.not_ids])
+            keep &= ~np.isin(heads, self._excluded)
         if part.timed and not wanted.superseded:
             keep &= part.superseded[heads] > self._now
         if part.timed and not wanted.not_yet_effective:
             keep &= part.valid_from[heads] <= self._now
         return keep
+
+    @cached_property
+    def _excluded(self) -> Ints:
+        return self.part.find(self._filter.not_ids)
 
     def choose(self, heads: Ints) -> tuple[Ints, int]:
         """Those that the filter keeps, and how many more it would have but for their expiry."""
@@ -83,35 +92,33 @@ class Selection:
         valid = self.part.valid_until.take(kept) > self._now
         return kept[valid], len(set(kept[~valid].tolist()))
 
+    def choose_all(self) -> tuple[Ints, int]:
+        part = self.part
+        if not self._wanted @ part.totals[:, 0]:
+            return NO_INTS, 0
+        wanted = self._wanted.take(part.category)
+        return self.choose(np.flatnonzero(wanted & (part.offset == 0) if part.split else wanted))
+
     def has_author(self, term: str) -> bool:
         """Whether a readable memory is by someone of this name."""
-        part = self.part
-        return term in part.authors and bool(
-            self.readable[part.category[np.isin(part.speaker, part.authors[term])]].any()
-        )
+        part, speakers = self.part, self.part.catalog.authors.get(term)
+        return bool(speakers and self.readable[part.category[np.isin(part.speaker, speakers)]].any())
 
-    def has_term(self, term: str) -> bool:
-        """Whether a readable memory has it."""
-        if not (postings := self.part.postings.get(term)):
-            return False
-        newest = int.from_bytes(postings[-8:], sys.byteorder) >> TF_BITS
-        if self.readable[self.part.category[newest]]:
-            return True
-        passages = np.frombuffer(bytes(postings), np.int64) >> TF_BITS
-        return bool(self.readable.take(self.part.category.take(passages)).any())
-
-    def choose_all(self) -> tuple[Ints, int]:
-        if not self._wanted.any():
-            return np.zeros(0, np.int64), 0
-        wanted = self._wanted.take(self.part.category)
-        wanted[self.part.later] = False
-        return self.choose(np.flatnonzero(wanted))
+    def readable_terms(self, terms: Sequence[str]) -> Collection[str]:
+        """Those that a readable memory has."""
+        found = set[str]()
+        for number, passages, _ in self.part.pieces(terms) if self.passages else ():
+            if terms[number] not in found and (
+                self.whole or self.readable[self.part.category[passages]].any()
+            ):
+                found.add(terms[number])
+        return found
 
     @property
     def _limits_transcripts(self) -> bool:
         return self._listing and self._caller.principal.rights.sessions_read is not None
 
-    def _wants_category(self, category: tuple[Any, str, str]) -> bool:
+    def _wants_category(self, category: Category) -> bool:
         wanted = self._filter
         conditions = (wanted.sensitivities, wanted.layers, wanted.spaces)
         met = all(

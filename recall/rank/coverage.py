@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..index.partition import ASSISTANT, Floats, Ints, Partition
+from ..index.arrays import Floats, Ints
+from ..index.partition import Partition
+from ..index.segment import ASSISTANT
 from ..text import analysis, cues
 from . import ranking
 from .lexical import Lexical, Matches
@@ -61,8 +63,8 @@ def coverage(
     for n, term in enumerate(lexical.terms):
         if term in query.date_terms:
             covered[n] = np.maximum(covered[n], dated)
-        if term in part.authors:
-            covered[n] = np.maximum(covered[n], np.isin(part.speaker[heads], part.authors[term]))
+        if term in part.catalog.authors:
+            covered[n] = np.maximum(covered[n], np.isin(part.speaker[heads], part.catalog.authors[term]))
     share: Floats = np.minimum((covered * (worth * lexical.trust)[:, None]).sum(axis=0), 1)
     return share
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.partition import ASKS, ASSISTANT, CHATTER, CORRECTS, Partition
+from ..index.partition import Partition
+from ..index.segment import ASKS, ASSISTANT, CHATTER, CORRECTS
 from ..index.selection import Selection
 
 _LOOK_AHEAD = 8
@@ -19,30 +20,34 @@ class Exchange(NamedTuple):
 
 def following(selections: Sequence[Selection], id: str) -> Exchange:
     """Turns of one thread have one label, so a caller who reads this one reads those."""
-    for selection in selections:
+    for selection in _likeliest_first(selections, id):
         part = selection.part
-        if (head := part.heads.get(id)) and part.after.item(head):
+        if head := part.head_of(id):
             corrections, replies = _corrections(part, head), _reply(part, head)
             if not (corrections or replies):
                 break
             kept = selection.choose(np.array(corrections + replies, np.int64))[0].tolist()
-            return Exchange(*([part.ids[n] for n in some if n in kept] for some in (corrections, replies)))
+            return Exchange(*([part.id_of(n) for n in some if n in kept] for some in (corrections, replies)))
     return Exchange([], [])
 
 
 def preceding(selections: Sequence[Selection], id: str) -> str:
     """The id of the latest turn before it that is not the assistant's."""
-    for selection in selections:
-        if head := selection.part.heads.get(id):
+    for selection in _likeliest_first(selections, id):
+        if head := selection.part.head_of(id):
             return persons_turn_before(selection.part, head)
     return ""
+
+
+def _likeliest_first(selections: Sequence[Selection], id: str) -> list[Selection]:
+    return sorted(selections, key=lambda selection: id not in selection.part.hints)
 
 
 def persons_turn_before(part: Partition, head: int) -> str:
     for _ in range(_LOOK_AHEAD):
         head = part.before.item(head)
         if not part.traits.item(head) & ASSISTANT:
-            return part.ids[head]
+            return part.id_of(head)
     return ""
 
 

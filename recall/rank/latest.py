@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ..index.partition import ASKS, ASSISTANT, Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask
+from ..index.segment import ASKS, ASSISTANT
 from ..text import cues
 from .lexical import Lexical, Matches
+from .sums import Cells, Scores
 
 # A memory is on the subject if it has this share of the query's words that the best one has.
 _ON_SUBJECT = 0.6
@@ -13,7 +15,7 @@ _WITH_A_CHANGE = 1.5
 _FADING = 0.3
 
 
-def signal(lexical: Lexical) -> list[Floats]:
+def signal(lexical: Lexical) -> list[Scores]:
     """For each partition, by memory: 1 for the newest on the subject, and less for each before it."""
     framing = cues.framing(lexical.terms)
     counted = np.array([term not in framing for term in lexical.terms], np.float64)
@@ -22,20 +24,21 @@ def signal(lexical: Lexical) -> list[Floats]:
     heads = [some[words * np.where(changed, _WITH_A_CHANGE, 1) >= enough] for some, words, changed in telling]
     times = [matches.part.occurred[some] for matches, some in zip(lexical.matches, heads, strict=True)]
     distinct = np.unique(np.concatenate(times))
-    signals = [np.zeros(len(matches.part.ids)) for matches in lexical.matches]
-    for values, some, at in zip(signals, heads, times, strict=True):
-        values[some] = _FADING ** np.minimum(len(distinct) - 1 - distinct.searchsorted(at), 30) * (
-            len(distinct) > 1
-        )
-    return signals
+    ages = [np.minimum(len(distinct) - 1 - distinct.searchsorted(at), 30) for at in times]
+    return [
+        Cells(some, matches.part.size).highest(_FADING**age * (len(distinct) > 1))
+        for matches, some, age in zip(lexical.matches, heads, ages, strict=True)
+    ]
 
 
 def _telling(matches: Matches, counted: Floats) -> tuple[Ints, Floats, Mask]:
     """The matches that state something: how many of the words each has, and whether it tells of a change."""
     part = matches.part
     words = matches.total(counted)
-    passages = np.flatnonzero(words)
+    passages, _ = words.nonzero()
     passages = passages[part.traits[passages] & (ASKS | ASSISTANT) == 0]
-    passages = passages[np.isin(part.head[passages], matches.selection.choose(part.head[passages])[0])]
+    passages = passages[
+        np.isin(part.heads_of(passages), matches.selection.choose(part.heads_of(passages))[0])
+    ]
     changed = Matches(matches.selection, [""], {"": sorted(cues.CHANGES)}).holds(passages)[0]
-    return part.head[passages], words[passages], changed
+    return part.heads_of(passages), words.of(passages), changed

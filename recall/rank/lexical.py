@@ -4,12 +4,15 @@ The score is that of `rank_bm25.BM25Plus(delta=0)`, whose IDF stays positive in 
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from ..index.partition import TF_BITS, Floats, Ints, Mask, Partition
+from ..index.arrays import Floats, Ints, Mask
+from ..index.partition import Matched, Partition
 from ..index.selection import Selection
+from .sums import Cells, Scores
 
 # For a term, the others that count as it does.
 Others = Mapping[str, Sequence[str]]
@@ -23,14 +26,22 @@ _GUESSED = 0.8
 
 
 def _saturate(tf: Floats, length: Ints, average: float) -> Floats:
-    return tf / (tf + (length * (K1 * B / average) + K1 * (1 - B)))
+    damping = length * (K1 * B / average)
+    damping += K1 * (1 - B)
+    damping += tf
+    saturated: Floats = np.divide(tf, damping, out=damping)
+    return saturated
 
 
-def _merged(part: Partition, terms: Sequence[str]) -> bytes:
-    """The postings of several terms as those of one. A passage keeps its highest frequency."""
-    packed = np.sort(np.frombuffer(b"".join(part.postings.get(term, b"") for term in terms), np.int64))
-    last: Ints = packed[np.diff(packed >> TF_BITS, append=-1) != 0]
-    return last.tobytes()
+def _with_others(part: Partition, terms: Sequence[str], others: Others) -> Matched:
+    """The postings of a term and its others are those of one. A passage keeps its highest frequency."""
+    groups = [[term, *others.get(term, ())] for term in terms]
+    passages, frequencies, counts = part.match([term for group in groups for term in group])
+    term = np.arange(len(terms)).repeat(list(map(len, groups))).repeat(counts)
+    packed = np.sort(term << 40 | passages << 8 | frequencies.astype(np.int64))
+    packed = packed[np.diff(packed >> 8, append=-1) != 0]
+    counts = np.bincount(packed >> 40, minlength=len(terms)).tolist()
+    return Matched(packed >> 8 & 0xFFFFFFFF, (packed & 0xFF).astype(np.float64), counts)
 
 
 class Matches:
@@ -39,15 +50,16 @@ class Matches:
     def __init__(self, selection: Selection, terms: Sequence[str], others: Others) -> None:
         self.selection = selection
         self.part = part = selection.part
-        lists = [_merged(part, [t, *others[t]]) if t in others else part.postings.get(t, b"") for t in terms]
-        packed = np.frombuffer(b"".join(lists), np.int64)
-        self.df = np.array([len(postings) // 8 for postings in lists], np.int64)
+        self.passage, self.tf, counts = _with_others(part, terms, others) if others else part.match(terms)
+        self.df = np.array(counts, np.int64)
         if not selection.whole:
-            readable = selection.readable.take(part.category.take(packed >> TF_BITS)).nonzero()[0]
-            packed = packed.take(readable)
+            readable = selection.readable.take(part.category.take(self.passage)).nonzero()[0]
+            self.passage, self.tf = self.passage.take(readable), self.tf.take(readable)
             self.df = np.diff(readable.searchsorted(self.df.cumsum()), prepend=0)
-        self.passage = packed >> TF_BITS
-        self.tf = (packed & (2**TF_BITS - 1)).astype(np.float64)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.passage, self.part.size)
 
     def holds(self, passages: Ints) -> Mask:
         """For each term, which of these passages have it."""
@@ -58,20 +70,20 @@ class Matches:
                 held[term] = own.take(own.searchsorted(passages), mode="clip") == passages
         return held
 
-    def total(self, weights: Floats) -> Floats:
-        """For every passage, the weights of the terms that it has."""
-        return _sums(self.passage, weights.repeat(self.df), len(self.part.ids))
+    def total(self, weights: Floats) -> Scores:
+        """For each passage, the weights of the terms that it has."""
+        return self.cells.sums(weights.repeat(self.df))
 
-    def by_thread(self) -> Floats:
-        """How often each term occurs in each thread."""
-        terms, threads = len(self.df), len(self.part.threads)
-        cells = self.part.thread.take(self.passage)
-        cells += (np.arange(terms) * threads).repeat(self.df)
-        return _sums(cells, self.tf, terms * threads).reshape(terms, threads)
-
-
-def _sums(cells: Ints, values: Floats, size: int) -> Floats:
-    return np.bincount(cells, values, size).astype(np.float64, copy=False)
+    def by_thread(self) -> tuple[Ints, Ints, Floats]:
+        """Each term and thread of turns that has it, by term, with how often it occurs there."""
+        terms, threads = len(self.df), len(self.part.threads.length)
+        cells = (np.arange(terms) * threads).repeat(self.df)
+        cells += self.part.thread.take(self.passage)
+        cells, counts = Cells(cells, terms * threads).sums(self.tf).nonzero()
+        term = np.arange(terms).repeat(np.diff(cells.searchsorted(np.arange(terms + 1) * threads)))
+        thread = cells - term * threads
+        turns = self.part.threads.length.take(thread) > 0
+        return (term, thread, counts) if turns.all() else (term[turns], thread[turns], counts[turns])
 
 
 class Lexical:
@@ -99,25 +111,21 @@ class Lexical:
         self.matches = [Matches(selection, terms, self.others) for selection in selections]
         self.df: Ints = sum((m.df for m in self.matches[1:]), self.matches[0].df)
 
-    def scores(self, m: Matches) -> Floats:
-        """Of every passage in the partition."""
+    def scores(self, m: Matches) -> Scores:
+        """By passage."""
         parts = _saturate(m.tf, m.part.length.take(m.passage), self._average)
         parts *= (self.idf * self.trust * (K1 + 1)).repeat(m.df)
-        return _sums(m.passage, parts, len(m.part.ids))
+        return m.cells.sums(parts)
 
-    def session_scores(self) -> list[Floats]:
-        """Of every thread of turns, taken as one document, in each partition."""
-        lengths = [
-            m.part.thread_length * m.selection.readable.take(m.part.thread_category) for m in self.matches
-        ]
-        if not (sessions := sum(map(np.count_nonzero, lengths))):
-            return [np.zeros(len(length)) for length in lengths]
-        average = sum(int(length.sum()) for length in lengths) / sessions
-        counts = [m.by_thread() * (length > 0) for m, length in zip(self.matches, lengths, strict=True)]
-        df = sum(np.array([np.count_nonzero(row) for row in tf]) for tf in counts)
-        idf = np.log((sessions + 1) / np.maximum(df, 1))[:, None]
+    def session_scores(self) -> list[Scores]:
+        """By thread of turns, each taken as one document, in each partition."""
+        sessions, length = sum(m.selection.readable @ m.part.sessions for m in self.matches).tolist()  # type: ignore[union-attr]
+        found = [m.by_thread() for m in self.matches]
+        df = sum(np.bincount(term, minlength=len(self.terms)) for term, _, _ in found)
+        idf, average = np.log((sessions + 1) / np.maximum(df, 1)), max(length, 1) / max(sessions, 1)
         return [
-            # Summed term by term, so that the rounding does not hang on how many threads there are.
-            sum(_saturate(tf, length, average) * idf, np.zeros(len(length)))
-            for tf, length in zip(counts, lengths, strict=True)
+            Cells(thread, len(lengths)).sums(_saturate(tf, lengths.take(thread), average) * idf.take(term))
+            for (term, thread, tf), lengths in zip(
+                found, (m.part.threads.length for m in self.matches), strict=True
+            )
         ]

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...common.batches import chunks
-from ..index.partition import Floats, Vectors
+from ..index.arrays import Floats, Vectors
 
 log = logging.getLogger("sealmem.recall")
 
@@ -58,12 +58,9 @@ class Meaning(NamedTuple):
     vector: Vectors
     baseline: float
 
-    def closeness(self, vectors: Vectors, size: int) -> Floats:
-        """Of `size` passages, from 0 (as unrelated texts are) to 1."""
-        cosines = np.zeros(size)
-        if vectors.shape[1] == len(self.vector):
-            cosines[: len(vectors)] = vectors[:size] @ self.vector
-        return np.maximum(cosines / SCALE**2 - self.baseline, 0) / (1 - self.baseline)
+    def closeness(self, products: Floats) -> Floats:
+        """From 0 (as unrelated texts are) to 1, for passages whose vectors have these products with it."""
+        return np.maximum(products / SCALE**2 - self.baseline, 0) / (1 - self.baseline)
 
 
 class Model:

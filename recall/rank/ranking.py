@@ -5,19 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.memory import DAY
-from ..index.partition import (
-    ASKS,
-    ASSISTANT,
-    DATED,
-    FIRST_PERSON,
-    RETOLD,
-    TURN,
-    Floats,
-    Ints,
-    Mask,
-    Partition,
-)
+from ..index.arrays import Floats, Ints, Mask
+from ..index.partition import Partition
+from ..index.segment import ASKS, ASSISTANT, DATED, FIRST_PERSON, RETOLD, TURN
+from .closeness import Closeness
 from .query import Query
+from .sums import Scores
 
 # A score is the sum of weight times signal. Signals run from 0 to 1, but `importance` from -0.5.
 WEIGHTS = {
@@ -56,18 +49,20 @@ _LENGTH = np.log1p(np.arange(_FULL_LENGTH + 1)) / np.log1p(_FULL_LENGTH)
 class Evidence(NamedTuple):
     """How one partition matches a query: by memory (at its head), and `session` by thread."""
 
-    words: Floats
+    words: Scores
     best_words: float
-    session: Floats
-    meaning: Floats | None
+    session: Scores
+    best_session: float
+    meaning: Closeness | None
+    best_meaning: float
     # None unless the query asks what holds now.
-    latest: Floats | None
+    latest: Scores | None
 
 
 def around(part: Partition, heads: Ints) -> Ints:
     """The neighbours of each memory, in the order of their shares. 0 is none."""
     before, after = part.before[heads], part.after[heads]
-    return np.array((part.before[before], before, after, part.after[after]))
+    return np.array((part.before[before], before, after, part.after[after]), np.int64)
 
 
 def nearness(occurred: Ints, spans: list[tuple[int, int]]) -> Floats:
@@ -83,25 +78,26 @@ def signals(
 ) -> Floats:
     """What each signal adds to each memory's score: one row for each of WEIGHTS."""
     neighbours = around(part, heads)
-    words = evidence.words[heads] / evidence.best_words
-    beside = evidence.words[neighbours] / evidence.best_words
+    words = evidence.words.of(heads) / evidence.best_words
+    beside = evidence.words.of(neighbours) / evidence.best_words
     traits, beside_traits = part.traits[heads], part.traits[neighbours[1:3]]
     turn = traits & TURN > 0
-    named = [code for term in query.terms for code in part.authors.get(term, ())]
-    speakers = np.zeros(len(part.speakers), np.bool_)
+    named = [code for term in query.terms for code in part.catalog.authors.get(term, ())]
+    speakers = np.zeros(len(part.catalog.speakers), np.bool_)
     speakers[named] = True
-    meaning = 0 if evidence.meaning is None else evidence.meaning[heads]
+    close = np.zeros((5, 1))
+    if evidence.meaning:
+        close = evidence.meaning.of(np.vstack((heads, neighbours))) / evidence.best_meaning
+    meaning = close[0]
     values = {
         "words": words,
         "all_words": np.square(np.square(coverage)),
         "meaning": meaning,
         "neighbours": (beside * _NEIGHBOUR_SHARES).sum(axis=0),
-        "neighbours_meaning": 0
-        if evidence.meaning is None
-        else (evidence.meaning[neighbours] * _NEIGHBOUR_SHARES).sum(axis=0),
+        "neighbours_meaning": (close[1:] * _NEIGHBOUR_SHARES).sum(axis=0),
         "reply": beside[1] * (beside_traits[0] & ASKS > 0),
         "answered": beside[2] * (beside_traits[1] & ASSISTANT > 0),
-        "session": evidence.session[part.thread[heads]],
+        "session": evidence.session.of(part.thread[heads]) / evidence.best_session,
         "opening": turn & (neighbours[1] == 0),
         "note": np.maximum(words, meaning) * np.where(traits & RETOLD, _RETOLD_SHARE, ~turn),
         "author": speakers[part.speaker[heads]] if named else 0,
@@ -112,7 +108,7 @@ def signals(
         # It makes up for the words that the newest lacks, which count for more in a note.
         "latest": 0
         if evidence.latest is None
-        else evidence.latest[heads] * (1 - 0.8 * words) * np.where(turn, 0.7, 1),
+        else evidence.latest.of(heads) * (1 - 0.8 * words) * np.where(turn, 0.7, 1),
         "no_answer": 0 if no_answer is None else no_answer,
         "length": _LENGTH.take(part.length[heads], mode="clip"),
         "importance": part.importance[heads] / 1e6 - 0.5,

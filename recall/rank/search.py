@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.partition import ASKS, CHATTER, TURN, Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask
+from ..index.segment import ASKS, CHATTER, TURN
 from ..index.selection import Selection
 from . import latest, ranking, widening
+from .closeness import Closeness
 from .coverage import by_chance, coverage, shares
 from .lexical import Lexical, Matches
 from .query import Query
+from .sums import Cells, Scores
 
 # The best this many by words, by meaning and by date are scored in full, with their neighbours.
 SEEDS = 128
@@ -55,10 +58,11 @@ def search(
     newest = latest.signal(lexical) if query.asks_now else [None] * len(sources)
     sessions = lexical.session_scores()
     best_words = max(source.best_words for source in sources) or 1
-    best_session = max(float(scores.max()) for scores in sessions) or 1
-    best_closeness = max(source.best_closeness for source in sources)
+    best_session = max(float(scores.by_slot.max()) for scores in sessions) or 1
+    # The best counts in full only if it is close indeed.
+    best_closeness = max(ranking.CLOSE, *(source.best_closeness for source in sources))
     evidence = [
-        ranking.Evidence(s.words, best_words, scores / best_session, s.meaning(best_closeness), new)
+        ranking.Evidence(s.words, best_words, scores, best_session, s.closeness, best_closeness, new)
         for s, scores, new in zip(sources, sessions, newest, strict=True)
     ]
     found: list[Found] = []
@@ -90,32 +94,25 @@ class _Source:
         self._part = part = matches.part
         self._selection = selection = matches.selection
         self._by_passage = lexical.scores(matches)
-        self.words = self._by_memory(self._by_passage)
         # A memory is in this pool once for each term that it matches.
-        heads = part.head.take(matches.passage) if part.split else matches.passage
-        words = self.words.take(heads)
+        self._heads = heads = part.heads_of(matches.passage)
+        self.words = self._by_memory(self._by_passage)
+        words = self.words.each()
         self.best_words, self.expired = float(words.max(initial=0)), 0
         if not selection.keeps_all_readable:
-            heads, self.expired = selection.choose(heads)
-            words = self.words.take(heads)
+            kept, self.expired = selection.choose(heads)
+            heads, words = (heads, words) if kept is heads else (kept, self.words.of(kept))
         self._pools = [(heads, words)]
-        self._closeness: Floats | None = None
+        self.closeness: Closeness | None = None
         self.best_closeness = 0.0
-        if query.meaning and part.vectors is not None:
-            self._close_by_passage = (
-                query.meaning.closeness(part.vectors, len(part.ids)) * selection.readable[part.category]
-            )
-            self._closeness = self._by_memory(self._close_by_passage)
-            self.best_closeness = float(self._closeness.max())
-            heads, _ = selection.choose((self._closeness >= ranking.RELATED).nonzero()[0])
-            self._pools.append((heads, self._closeness[heads]))
+        if query.meaning and part.vectors and part.vectors.dimensions == len(query.meaning.vector):
+            self.closeness = near = Closeness(selection, part.vectors, query.meaning)
+            self.best_closeness, related = float(near.scores.max(initial=0)), near.scores >= ranking.RELATED
+            self._pools.append((near.heads[related], near.scores[related]))
         if query.spans:
-            within = np.zeros(len(part.ids), np.bool_)
-            for start, end in query.spans:
-                within |= (part.occurred >= start) & (part.occurred < end)
-            heads, _ = selection.choose(np.flatnonzero(within & (part.head == np.arange(len(within)))))
+            heads, _ = selection.choose(part.occurred_within(query.spans))
             # Among those that match no word, the latest come first.
-            self._pools.append((heads, self.words[heads] + part.occurred[heads] * 1e-20))
+            self._pools.append((heads, self.words.of(heads) + part.occurred[heads] * 1e-20))
         self._scored: Ints | None = None
         self.exhausted = not any(len(heads) for heads, _ in self._pools)
 
@@ -137,18 +134,11 @@ class _Source:
             again[again] = self._matches.holds(heads[again]).sum(axis=0) >= needed[again]
         return again | (traits & CHATTER > 0)
 
-    def _by_memory(self, by_passage: Floats) -> Floats:
+    def _by_memory(self, by_passage: Scores) -> Scores:
         """A memory scores as its best passage."""
         if not self._part.split:
             return by_passage
-        scores, later = by_passage.copy(), self._part.later
-        np.maximum.at(scores, self._part.head.take(later), by_passage.take(later))
-        scores[later] = 0
-        return scores
-
-    def meaning(self, best: float) -> Floats | None:
-        # The best counts in full only if it is close indeed.
-        return None if self._closeness is None else self._closeness / max(best, ranking.CLOSE)
+        return Cells(self._heads, self._part.size).highest(by_passage.each())
 
     def next(self, seeds: int, count: int, evidence: ranking.Evidence, explain: bool) -> list[Found]:
         """The best `count` among the top `seeds` and their neighbours, less those scored before."""
@@ -169,40 +159,45 @@ class _Source:
             np.lexsort((part.position[heads[best]], part.occurred[heads[best]], scores[best]))[-count:]
         ]
         heads = heads[best]
-        passages = [self._best_passage(head) for head in heads.tolist()] if part.split else heads.tolist()
+        passages = heads.copy()
+        for number in (part.passages[heads] > 1).nonzero()[0].tolist() if part.split else ():
+            passages[number] = self._best_passage(heads.item(number))
         covers = [0.0] * len(best)
         if self._worth is not None:
             covers = coverage(
-                self._lexical, self._matches, self._query, heads, np.array(passages, np.int64), self._worth
+                self._lexical, self._matches, self._query, heads, passages, self._worth
             ).tolist()
-        return [
-            Found(
-                scores.item(n),
-                part.occurred.item(head),
-                part.position.item(head),
-                part.ids[head],
-                passage - head,
-                {k: v for k, v in zip(ranking.WEIGHTS, table[:, n].tolist(), strict=True) if v}
-                if explain
-                else {},
-                covered,
-                0.0
-                if self._closeness is None
-                else self._closeness.item(head) / by_chance(self._lexical.passages),
-            )
-            for n, head, passage, covered in zip(best.tolist(), heads.tolist(), passages, covers, strict=True)
-        ]
+        close = np.zeros(len(best)) if self.closeness is None else self.closeness.of(heads)
+        signals = (
+            [dict(zip(ranking.WEIGHTS, column, strict=True)) for column in table[:, best].T.tolist()]
+            if explain
+            else [{}] * len(best)
+        )
+        fields = (
+            scores[best].tolist(),
+            part.occurred[heads].tolist(),
+            part.position[heads].tolist(),
+            part.ids_of(heads, hint=self._worth is not None),
+            (passages - heads).tolist(),
+            [{name: value for name, value in one.items() if value} for one in signals],
+            covers,
+            (close / by_chance(self._lexical.passages)).tolist(),
+        )
+        return list(map(Found._make, zip(*fields, strict=True)))
 
     def _best_passage(self, head: int) -> int:
-        scores = self._by_passage if self.words[head] or self._closeness is None else self._close_by_passage
-        return head + int(scores[self._part.passages(head)].argmax())
+        passages = np.arange(head, head + self._part.passages.item(head))
+        scores = self._by_passage.of(passages)
+        if self.closeness and not scores.any():
+            scores = self.closeness.of_passages(passages)
+        return head + int(scores.argmax())
 
     def _own_coverage(self, heads: Ints) -> Floats:
         m, idf = self._matches, self._lexical.idf
         if not self._query.keywords:
             return np.zeros(len(heads))
         if self._part.split:
-            covered = self._by_memory(m.total(idf))[heads]
+            covered = self._by_memory(m.total(idf)).of(heads)
         else:
             covered = sum(m.holds(heads) * idf[:, None], np.zeros(len(heads)))
         return covered / (float(idf.sum()) or 1)

@@ -35,7 +35,7 @@ def match(selections: Sequence[Selection], query: Query, cautious: bool) -> Lexi
 
 
 def _readable(selections: Sequence[Selection], term: str) -> bool:
-    return any(selection.has_term(term) for selection in selections)
+    return any(selection.readable_terms([term]) for selection in selections)
 
 
 def _stand_ins(
@@ -109,8 +109,8 @@ class _Known:
         stemmed = {
             stem for stem in stems.stem_all(stems.languages(word)[0], edits) if len(stem) >= shortest - 1
         }
-        present = (selection.part.postings.keys() & (stemmed | edits) for selection in self._selections)
-        return sorted(term for term in set().union(*present) if _readable(self._selections, term))
+        tried = list(stemmed | edits)
+        return sorted({term for selection in self._selections for term in selection.readable_terms(tried)})
 
     def completions(self, term: str, word: str) -> list[str]:
         start = term if len(term) > 4 else normalize(word)
@@ -124,7 +124,7 @@ class _Known:
         return [id for id in self._starting(term, False, _MOST_STAND_INS) + shorter if not id.isdigit()]
 
     def _starting(self, start: str, words: bool, most: int) -> list[str]:
-        terms = merge(*(selection.part.vocabulary.starting(start, words) for selection in self._selections))
+        terms = merge(*(selection.part.terms_starting(start, words) for selection in self._selections))
         return list(islice((term for term, _ in groupby(terms) if _readable(self._selections, term)), most))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...auth.caller import Caller
 from ...model.memory import Memory
-from ...recall.index.partition import Vectors
+from ...recall.index.arrays import Vectors
 from ...recall.rank.meaning import Model, Rejected
 from ...recall.text import analysis
 from ...storage.reader import Reader

@@ -1,6 +1,7 @@
 """What the server does by the clock."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ PULSE_SECONDS = 1
 UPKEEP_SECONDS = 15
 SWEEP_SECONDS = 600
 _FIRST_SWEEP_SECONDS = 60
-_LAST_AUDIT_SECONDS = 2
+_LAST_AUDIT_SECONDS = _LAST_SEGMENTS_SECONDS = 2
 
 
 class Jobs:
@@ -32,6 +33,7 @@ class Jobs:
             (services.auditor.flush, PULSE_SECONDS, PULSE_SECONDS),
             (self.finish_erasures, PULSE_SECONDS, PULSE_SECONDS),
             (services.store.purge, PULSE_SECONDS, PULSE_SECONDS),
+            (self.keep_segments, PULSE_SECONDS, PULSE_SECONDS),
             (self.sweep, _FIRST_SWEEP_SECONDS, SWEEP_SECONDS),
             (self.upkeep.tick, UPKEEP_SECONDS, UPKEEP_SECONDS),
         )
@@ -47,6 +49,13 @@ class Jobs:
         for thread in self._threads:
             thread.join(max(end - time.monotonic(), 0))
         self._try(self.last_audit)
+        end = time.monotonic() + _LAST_SEGMENTS_SECONDS
+        with self._services.pacer.background(lambda: max(end - time.monotonic(), 0)):
+            self._try(self._services.segments.store_loaded)
+
+    def keep_segments(self) -> None:
+        with self._services.pacer.background(lambda: 0 if self._stopping.is_set() else math.inf):
+            self._services.segments.tick()
 
     def last_audit(self) -> None:
         self._services.auditor.close(_LAST_AUDIT_SECONDS)
@@ -74,7 +83,8 @@ class Jobs:
         """It runs `soon` after the start, and after a failure."""
         pause = soon
         while not self._stopping.wait(pause):
-            self._try(job)
+            with self._services.pacer.background():
+                self._try(job)
             pause = soon if job.__name__ in self._failing else later
 
     def _try(self, job: Callable[[], None]) -> None:

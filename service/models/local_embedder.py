@@ -10,7 +10,7 @@ import numpy as np
 from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.turns import Turns
-from ...recall.index.partition import Vectors
+from ...recall.index.arrays import Vectors
 from ...recall.rank.meaning import URGENT_SECONDS, Busy, EmbedderError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...recall.index.partition import Vectors
+from ...recall.index.arrays import Vectors
 from ...recall.rank.meaning import URGENT_SECONDS, Busy, EmbedderError
 from .endpoint import Endpoint, Fields
 from .errors import EndpointError, NoTurn

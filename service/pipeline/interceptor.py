@@ -17,7 +17,6 @@ from ...model.errors import Fault, Reason
 from ..call import Call, Services
 from . import credentials, messages
 from .admission import Admission, Ticket
-from .pacing import Pacer
 from .rpcs import RULES, Rule, ruled_methods
 from .telemetry import Seen, Telemetry
 from .watchdog import Watchdog
@@ -34,7 +33,8 @@ class Interceptor(grpc.ServerInterceptor):
         self._services = services
         self._telemetry = telemetry
         self.admission = Admission(services.settings.calls_per_second)
-        self._pacer = Pacer(self.admission.under_way)
+        self._pacer = services.pacer
+        self._pacer.under_way = self.admission.under_way
         self.workers = Workers()
         self.watchdog = Watchdog(services.store.refreshed)
         # The handlers that need no token, by path.

@@ -4,10 +4,11 @@ Python runs one thread at a time, and a call gives up its turn dozens of times. 
 would put it behind every busy thread of the busiest tenant.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from ...model import work
 from ...model.work import Work
@@ -17,6 +18,7 @@ SHORT_SECONDS = 0.02
 _LOOK_SECONDS = 0.0005
 # After a pause, work runs for at least this share of the pause, so that it is slowed and never stopped.
 _RUN_SHARE = 0.1
+_NOBODY = ("", "")
 
 
 class PacedWork(Work):
@@ -34,9 +36,12 @@ class PacedWork(Work):
         return self._seconds_left()
 
     def check(self) -> None:
+        if time.monotonic() >= self._next_look:
+            super().check()
+
+    def pause(self) -> None:
         if (now := time.monotonic()) < self._next_look:
             return
-        super().check()
         if not self.holding:
             self._pacer.step_aside(self, now)
         resumed = time.monotonic()
@@ -44,9 +49,9 @@ class PacedWork(Work):
 
 
 class Pacer:
-    def __init__(self, under_way: Callable[..., int]) -> None:
+    def __init__(self, under_way: Callable[..., int] = lambda *_: 0) -> None:
         """`under_way` counts the calls of a tenant, or of one of its actors."""
-        self._under_way = under_way
+        self.under_way = under_way
         # Oldest first.
         self._calls: dict[PacedWork, None] = {}
 
@@ -62,6 +67,12 @@ class Pacer:
             finally:
                 del self._calls[paced]
 
+    def background(
+        self, seconds_left: Callable[[], float] = lambda: math.inf
+    ) -> AbstractContextManager[None]:
+        """Makes the thread's work step aside for every short call."""
+        return work.doing(PacedWork(self, _NOBODY, seconds_left))
+
     def step_aside(self, paced: PacedWork, now: float) -> None:
         for other in reversed(list(self._calls)):
             if other.short_until <= now:
@@ -72,9 +83,9 @@ class Pacer:
                 return
 
     def _goes_first(self, short: PacedWork, paced: PacedWork, now: float) -> bool:
-        if short.party == paced.party:
-            return False
+        if paced.party in (short.party, _NOBODY):
+            return paced.party is _NOBODY
         # Tenants are compared with tenants, and actors with their colleagues.
         depth = 2 if short.tenant == paced.tenant else 1
-        theirs, ours = (self._under_way(*one.party[:depth]) for one in (short, paced))
+        theirs, ours = (self.under_way(*one.party[:depth]) for one in (short, paced))
         return ours > 2 * theirs or (paced.short_until <= now and ours >= theirs)

@@ -97,32 +97,32 @@ def _search(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pa
     if math.isnan(request.min_score):
         raise invalid("min_score is not a number", "give a number, or 0 for none")
     zone, end = wire.zone(request.time_zone), pages.offset + pages.size
-    with searching.run(call, reader, request.query, filter, zone, end + 1, request.explain) as result:
-        found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
-        memories = searching.fetch(reader, [one.id for one in found[pages.offset : end]], limits.REPLY_BYTES)
-        reply, room, at = (
-            ReadResponse(expired=result.expired, semantic=result.semantic),
-            searching.Room(),
-            _moment(request),
-        )
-        for number, one in enumerate(work.checked(found[pages.offset :]), pages.offset):
-            memory = memories.get(one.id)
-            if number == end or (memory and not room.take(memory)):
-                reply.next_page_token = pages.token(number)
-                break
-            if memory:
-                hit, shown = reply.hits.add(), excerpt(memory.text, one.passage, result.terms)
-                searching.set_hit(hit, memory, one, shown, at)
-                if request.explain:
-                    hit.matched.extend(matched(shown, result.terms)[:_MOST_MATCHED])
+    result = searching.run(call, reader, request.query, filter, zone, end + 1, request.explain)
+    found = [one for one in result.found if request.min_score <= 0 or one.score >= request.min_score]
+    memories = searching.fetch(reader, [one.id for one in found[pages.offset : end]], limits.REPLY_BYTES)
+    reply, room, at = (
+        ReadResponse(expired=result.expired, semantic=result.semantic),
+        searching.Room(),
+        _moment(request),
+    )
+    for number, one in enumerate(work.checked(found[pages.offset :]), pages.offset):
+        memory = memories.get(one.id)
+        if number == end or (memory and not room.take(memory)):
+            reply.next_page_token = pages.token(number)
+            break
+        if memory:
+            hit, shown = reply.hits.add(), excerpt(memory.text, one.passage, result.terms)
+            searching.set_hit(hit, memory, one, shown, at)
+            if request.explain:
+                hit.matched.extend(matched(shown, result.terms)[:_MOST_MATCHED])
     return reply
 
 
 def _list(request: ReadRequest, call: Call, reader: Reader, filter: Filter, pages: Pages) -> ReadResponse:
     private_only = filter.sensitivities and min(filter.sensitivities) >= Sensitivity.PRIVATE
     among = reader.narrowest() if private_only else reader
-    with call.services.indexes.select(among, filter, listing=True) as selections:
-        entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
+    selections = call.services.indexes.select(among, filter, listing=True)
+    entries, total, expired = listing.newest(selections, pages.size + 1, pages.cursor)
     memories = searching.fetch(reader, [id for _, id in entries[: pages.size]], limits.REPLY_BYTES)
     reply, room, at = ReadResponse(total=total, expired=expired), searching.Room(), _moment(request)
     for number, (_, id) in enumerate(work.checked(entries)):

@@ -58,8 +58,8 @@ class _Resuming:
         block, reply, at = packing.Block(packing.STANDING, self._budget, self._zone), self.reply, now()
         for layer in filter(self._choice.has, _layers(self._request)):
             wanted = Filter(layers=frozenset({layer}), spaces=self._spaces, not_yet_effective=False)
-            with self._call.services.indexes.select(self._reader, wanted, listing=True) as selections:
-                ids = listing.most_important(selections)
+            selections = self._call.services.indexes.select(self._reader, wanted, listing=True)
+            ids = listing.most_important(selections)
             before = len(reply.memories)
             for memory in _while_room(self._reader, ids, block):
                 # A compiled profile quotes turns. Their statements come as statements, or no longer hold.
@@ -124,8 +124,8 @@ def _recent(request: ResumeRequest, call: Call, reader: Reader, in_spaces: froze
         actors=frozenset({call.who.actor}),
         not_yet_effective=False,
     )
-    with call.services.indexes.select(reader, filter, listing=True) as selections:
-        return [id for _, id in listing.newest(selections, count).entries]
+    selections = call.services.indexes.select(reader, filter, listing=True)
+    return [id for _, id in listing.newest(selections, count).entries]
 
 
 def _while_room(reader: Reader, ids: list[str], block: packing.Block) -> Iterator[Memory]:

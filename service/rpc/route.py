@@ -62,12 +62,10 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
     count = max(2 * limit, _FEWEST_CANDIDATES)
     for subject in gate.subjects(request.prompt):
         among = replace(filter, not_layers=filter.not_layers | {TURN_LAYER}) if subject.chore else filter
-        with searching.run(
-            call, reader, subject.text, among, zone, count, request.explain, judge=True
-        ) as result:
-            offer.turn_before = partial(exchange.preceding, result.selections)
-            routed = Routed(result.terms, limit, budget - reserved, zone, searching.Room(budget).take, offer)
-            _fill(routed, subject, result, reader)
+        result = searching.run(call, reader, subject.text, among, zone, count, request.explain, judge=True)
+        offer.turn_before = partial(exchange.preceding, result.selections)
+        routed = Routed(result.terms, limit, budget - reserved, zone, searching.Room(budget).take, offer)
+        _fill(routed, subject, result, reader)
         reply.semantic = result.semantic
         # If no subject finds anything, the verdicts are those of the first.
         if routed.hits or not reply.verdicts:
@@ -85,8 +83,8 @@ def route(request: pb.RouteRequest, call: Call) -> pb.RouteResponse:
 
 def _given_notes(call: Call, reader: Reader, routed: Filter) -> list[Memory]:
     """The standing notes that the agent says it has."""
-    with call.services.indexes.select(reader, Filter(layers=frozenset(STANDING_LAYERS))) as selections:
-        ids = sorted(routed.not_ids.intersection(listing.ids(selections)))
+    selections = call.services.indexes.select(reader, Filter(layers=frozenset(STANDING_LAYERS)))
+    ids = sorted(routed.not_ids.intersection(listing.ids(selections)))
     return [note for note in reader.get_many(ids[: limits.PAGE]).values() if not note.compiled]
 
 
@@ -131,8 +129,8 @@ def _filter(request: pb.RouteRequest, who: Principal, layers: frozenset[str]) ->
 def _mood(call: Call, reader: Reader, routed: Filter, block: packing.Block) -> tuple[str, str]:
     """The id of the caller's latest mood, and the block that carries it."""
     own = Filter(layers=frozenset({MOOD_LAYER}), spaces=routed.spaces, actors=frozenset({call.who.actor}))
-    with call.services.indexes.select(reader, own) as selections:
-        ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
+    selections = call.services.indexes.select(reader, own)
+    ids = [id for _, id in listing.newest(selections, 1).entries if id not in routed.not_ids]
     for mood in reader.get_many(ids).values():
         if any(block.add(mood, excerpt(mood.text, 0, (), size)) for size in EXCERPTS):
             return mood.id, block.text()

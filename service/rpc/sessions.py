@@ -39,16 +39,16 @@ def _sessions(call: Call, all_owners: bool) -> list[_Listed]:
     who, opened, reader = call.who, call.accounts(all_owners).sessions(), call.reader(all_owners)
     counts: Counter[Owner] = Counter()
     latest: dict[Owner, int] = {}
-    with call.services.indexes.select(reader, Filter(expired=True, superseded=True)) as selections:
-        for label, count, at in work.checked(listing.tally(selections)):
-            owner = Owner(label.actor, label.session)
-            if (
-                owner.session not in ("", NO_SESSION)
-                and reader.caller.knows_sessions_of(owner.actor)
-                and reader.caller.sees_session(*owner)
-            ):
-                counts[owner] += count
-                latest[owner] = max(at, latest.get(owner, at))
+    selections = call.services.indexes.select(reader, Filter(expired=True, superseded=True))
+    for label, count, at in work.checked(listing.tally(selections)):
+        owner = Owner(label.actor, label.session)
+        if (
+            owner.session not in ("", NO_SESSION)
+            and reader.caller.knows_sessions_of(owner.actor)
+            and reader.caller.sees_session(*owner)
+        ):
+            counts[owner] += count
+            latest[owner] = max(at, latest.get(owner, at))
     # One that holds only private memories is the caller's to see as well, if they could open it.
     for name, at in work.checked(opened.items()):
         latest.setdefault(Owner(who.actor, name), at)

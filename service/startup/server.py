@@ -16,6 +16,7 @@ from ...storage.feed import Feed
 from ..call import Services
 from ..jobs.clock import Jobs
 from ..jobs.embedding import Embedding
+from ..jobs.segments import Segments
 from ..models.chat import Chat
 from ..models.endpoint import Fields
 from ..models.local_embedder import DEFAULT_MODEL, LocalEmbedder
@@ -62,7 +63,9 @@ class Server:
                 Indexes(partial(Feed, store), settings.index_megabytes * limits.MIB),
                 Auditor(store),
             )
-            self.services = Services(store, indexes, auditor, settings, embedding, chat)
+            self.services = Services(
+                store, indexes, Segments(store, indexes), auditor, settings, embedding, chat
+            )
             self.telemetry = undo.enter_context(closing(Telemetry(self.services)))
             status = Health(_NAMES)
             self.jobs = Jobs(self.services, status.set)

@@ -55,8 +55,8 @@ class Facts:
             "sensitivities": frozenset({self._label.sensitivity}),
         }
         where = SessionScope(self._reader.who.session)
-        with self._scope.select(where, spaces=frozenset({self._label.space}), **category) as selections:
-            latest = [id for _, id in listing.newest(selections, _LATEST).entries]
+        selections = self._scope.select(where, spaces=frozenset({self._label.space}), **category)
+        latest = [id for _, id in listing.newest(selections, _LATEST).entries]
         said = " ".join(turn.text for turn in turns)
         ids = [*self._search(said, _RELATED, **category), *latest]
         found = [m for m in self._holding(ids, FACT_LAYER) if m.sensitivity == self._label.sensitivity]
@@ -117,8 +117,8 @@ class Facts:
 
     def _search(self, text: str, count: int, **conditions: Any) -> list[str]:
         filter = self._scope.filter(spaces=frozenset({self._label.space}), **conditions)
-        with searching.run(self._scope.call, self._reader, text, filter, UTC, count, explain=False) as result:
-            return [one.id for one in result.found]
+        result = searching.run(self._scope.call, self._reader, text, filter, UTC, count, explain=False)
+        return [one.id for one in result.found]
 
     def _holding(self, ids: list[str], *layers: str) -> list[Memory]:
         """These and then the run's own, as they will be, if the thread may read them and they still hold."""

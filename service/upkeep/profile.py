@@ -46,8 +46,8 @@ _LEVELS = frozenset(level for level in Sensitivity if level <= Sensitivity.PERSO
 
 def plan(scope: Scope, zone: tzinfo, planned: Mapping[str, Memory]) -> Iterator[Step]:
     """`planned` has the memories that a preview would have stored or changed by now."""
-    with scope.select(scope.own, layers=_SOURCES | {PROFILE_LAYER}, sensitivities=_LEVELS) as selections:
-        spaces = {label.space for label, _, _ in listing.tally(selections)}
+    selections = scope.select(scope.own, layers=_SOURCES | {PROFILE_LAYER}, sensitivities=_LEVELS)
+    spaces = {label.space for label, _, _ in listing.tally(selections)}
     for space in sorted(spaces | {memory.space for memory in planned.values()}):
         if (step := _Profile(scope, zone, space, planned).step()).edits:
             yield step
@@ -86,12 +86,12 @@ class _Profile:
     def _candidates(self) -> list[str]:
         scope = self._scope
         here: Any = {"spaces": frozenset({self._label.space}), "sensitivities": _LEVELS}
-        with scope.select(scope.own, layers=frozenset({FACT_LAYER}), **here) as selections:
-            ids = listing.most_important(selections)[: 5 * _CANDIDATES]
+        selections = scope.select(scope.own, layers=frozenset({FACT_LAYER}), **here)
+        ids = listing.most_important(selections)[: 5 * _CANDIDATES]
         for layer in _SOURCES:
             for until in (None, self._day, self._week):
-                with scope.select(scope.own, layers=frozenset({layer}), until=until, **here) as selections:
-                    ids += [id for _, id in listing.newest(selections, _CANDIDATES).entries]
+                selections = scope.select(scope.own, layers=frozenset({layer}), until=until, **here)
+                ids += [id for _, id in listing.newest(selections, _CANDIDATES).entries]
         return list(dict.fromkeys(ids))
 
     def _qualifies(self, m: Memory) -> bool:

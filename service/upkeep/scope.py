@@ -67,9 +67,7 @@ class Scope:
             conditions["sensitivities"] = conditions.get("sensitivities", _SESSION_BOUND) & _SESSION_BOUND
         return Filter(**{"actors": frozenset(() if self.all_owners else {self.call.who.actor}), **conditions})
 
-    def select(
-        self, where: SessionScope, shown: bool = True, **conditions: Any
-    ) -> AbstractContextManager[list[Selection]]:
+    def select(self, where: SessionScope, shown: bool = True, **conditions: Any) -> list[Selection]:
         """Turns that are `shown`, and not only counted, are subject to `sessions_read`."""
         filter = self.filter(where.private_only, **conditions)
         reader = self.reader(where.session)
@@ -79,13 +77,13 @@ class Scope:
 
     def tally(self, **conditions: Any) -> Iterator[tuple[Label, int, int]]:
         for where in self.sessions:
-            with self.select(where, **conditions) as selections:
-                counted = list(listing.tally(selections))
+            selections = self.select(where, **conditions)
+            counted = list(listing.tally(selections))
             yield from work.checked(counted)
 
     def ids(self, where: SessionScope, **conditions: Any) -> list[str]:
-        with self.select(where, **conditions) as selections:
-            return listing.ids(selections)
+        selections = self.select(where, **conditions)
+        return listing.ids(selections)
 
     def read(self, session: str, ids: list[str]) -> Iterator[Memory]:
         """In the order of `ids`, and one at a time, since each may be large."""

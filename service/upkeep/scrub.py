@@ -19,8 +19,8 @@ def plan(scope: Scope, outcome: Outcome, only: Collection[str] = ()) -> Iterator
     days = {actor: preferences.effective(scope.call, actor).turn_days for actor in actors}
     cutoffs = {actor: scope.at - count * DAY for actor, count in days.items() if count}
     for where in scope.sessions:
-        with scope.select(where, expired=True, superseded=True) as selections:
-            ids = set(listing.expired(selections, scope.at))
+        selections = scope.select(where, expired=True, superseded=True)
+        ids = set(listing.expired(selections, scope.at))
         for cutoff in set(cutoffs.values()):
             owners = frozenset(actor for actor in cutoffs if cutoffs[actor] == cutoff)
             ids.update(scope.ids(where, layers=_TURNS, actors=owners, until=cutoff))

@@ -41,6 +41,8 @@ def flush(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     end = time.monotonic() + 0.8 * scope.call.seconds_left()
     while (pending := _unembedded(scope)) and time.monotonic() < end and scope.call.seconds_left():
         time.sleep(max(0, min(0.05 + pending / 20_000, end - time.monotonic())))
+    tenant = scope.call.who.tenant
+    scope.call.services.segments.store_loaded((tenant, one) for one in scope.reader().audiences)
     return pb.MaintainResponse(pending=pending)
 
 
@@ -51,8 +53,9 @@ def verify(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
 
 def reindex(request: pb.MaintainRequest, scope: Scope) -> pb.MaintainResponse:
     if request.apply:
-        reader = scope.reader()
-        scope.call.services.indexes.drop(reader.who.tenant, None if scope.all_owners else reader.audiences)
+        with scope.writer(scope.own.session) as writer:
+            writer.discard_segments()
+        scope.call.services.indexes.drop(writer.who.tenant, None if scope.all_owners else writer.audiences)
     count = sum(count for _, count, _ in scope.tally(**_COUNTED))
     return pb.MaintainResponse(examined=count, affected=count, applied=request.apply)
 
@@ -71,7 +74,7 @@ def _days(scope: Scope) -> dict[str, int]:
     days = [last - timedelta(days=back) for back in range(min(_DAYS, last.toordinal() - 1) - 1, -2, -1)]
     edges, counts = [day_start(day, zone) for day in days], []
     for where in scope.sessions:
-        with scope.select(where, **_COUNTED) as selections:
-            counts.append(listing.by_day(selections, edges))
+        selections = scope.select(where, **_COUNTED)
+        counts.append(listing.by_day(selections, edges))
     totals = map(sum, zip(*counts, strict=True))
     return {day.isoformat(): total for day, total in zip(days, totals, strict=False) if total}

@@ -30,16 +30,16 @@ def pending(scope: Scope) -> list[Thread]:
     highest = Sensitivity.PRIVATE if services.settings.send_private else Sensitivity.PERSONAL
     threads = []
     for where in scope.sessions:
-        with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
-            counted = {
-                label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
-                for label, count, latest in work.checked(listing.tally(selections))
-                if label.turn and decisions.can_enter(who, label.session)
-            }
+        selections = scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS)
+        counted = {
+            label: (count, latest, bool(services.chat) and label.sensitivity <= highest)
+            for label, count, latest in work.checked(listing.tally(selections))
+            if label.turn and decisions.can_enter(who, label.session)
+        }
         reached = scope.reader(where.session).progress(counted)
         starts = {label: min(at) if counted[label][-1] else at.summarized for label, at in reached.items()}
-        with scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS) as selections:
-            waiting = listing.beyond(selections, starts)
+        selections = scope.select(where, actors=frozenset({who.actor}), **_CONDITIONS)
+        waiting = listing.beyond(selections, starts)
         threads += [Thread(label, reached[label], ids, *counted[label]) for label, ids in waiting.items()]
     return sorted(threads, key=lambda thread: (thread.latest, thread.label))
 

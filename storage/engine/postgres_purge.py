@@ -7,7 +7,7 @@ transaction, which can bound its wait for the lock even behind a pooler, and nee
 from .postgres_connection import Connection
 
 # The tables that hold wrapped keys.
-TABLES = ("keys", "tenants", "store")
+TABLES = ("keys", "tenants", "store", "segments")
 # Whoever needs the table queues behind the purge, so it soon gives up and tries again later.
 LOCK_SECONDS = 0.1
 # CLUSTER keeps the rows that an older transaction or a standby may still read. `relfrozenxid` is then that

@@ -10,6 +10,7 @@ MEMORY_COLUMNS = (
     "audience, holder, lookup, fingerprint, sealed"
 )
 _TOKEN_COLUMNS = "digest, id, tenant, actor, session, parent, issuer, expires_at, owner, sealed"
+_SEGMENT_COLUMNS = "id, tenant, audience, after, upto, version, passages, extras, wrapped"
 # The columns that name a session or an actor, by a keyed digest.
 OWNER_COLUMNS = frozenset({"holder", "runner"})
 
@@ -54,6 +55,9 @@ _ALL = (
         "vectors", "data", ("id",), "data key", "id, tenant, audience, model, passages, sealed", ("vectors",)
     ),
     Table("previews", None, ("holder", "runner"), "data key", "id, tenant, holder, runner, run, sealed"),
+    Table("segments", None, ("tenant",), "tenant key", _SEGMENT_COLUMNS, ("key",)),
+    # Sealed by the key in `segments`.
+    Table("segment_parts", None),
     Table("origins", "data", ("holder",), cleared_later=True),
     Table("erasures", "data", ("holder",), cleared_later=True),
     Table("unconverted", "data", ("tenant",)),

@@ -18,7 +18,7 @@ from ..engine.database import Row, Transaction, marks
 from ..engine.tables import MEMORY_COLUMNS, TABLES
 from ..tenancy import sessions
 from ..tenancy.transaction import TenantTransaction
-from . import columns, journal, origins, sections
+from . import columns, journal, origins, sections, segments
 from .journal import Journal
 from .rows import Rows
 
@@ -84,7 +84,7 @@ class Changes(Rows):
         """For `removal.remove` alone. Only the journal of the run that does it keeps a trace."""
         for row in self._unlist(ids):
             self.audited[Action.FORGET].append(row[1])
-            self.removed.append(row[3:])
+            self.removed.append(row[4:])
         if self.journal:
             self.journal.keep_versions(ids)
         else:
@@ -133,11 +133,12 @@ class Changes(Rows):
         if self.journal:
             self.journal.touch(ids)
         sql = f"""DELETE FROM memories WHERE id IN ({marks(ids)})
-                  RETURNING audience, id, length(sealed), sensitivity, layer, space"""
+                  RETURNING audience, id, length(sealed), revision, sensitivity, layer, space"""
         gone, revision = self.db.execute(sql, ids), self.tx.revision()
         self.db.many(
             "INSERT INTO removals VALUES (?, ?, ?, ?)", [(self.tenant, revision, *row[:2]) for row in gone]
         )
+        segments.destroy_covering(self.db, ((row[0], row[3]) for row in gone))
         self.tx.memories -= len(gone)
         self.tx.bytes -= sum(row[2] for row in gone)
         return gone

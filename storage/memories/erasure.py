@@ -18,7 +18,7 @@ from ..crypto.sealing import ID_END
 from ..engine.database import Row, marks
 from ..engine.tables import OWNER_COLUMNS, TABLES
 from ..tenancy import policies, sessions
-from . import columns, journal, origins, removal
+from . import columns, journal, origins, removal, segments
 from .changes import Changes
 
 # What one transaction deletes.
@@ -44,6 +44,7 @@ def erase(changes: Changes, owner: Owner) -> Erased:
     keyed = destroy_keys(changes, names, name_of(owner))
     sessions.mark_erased(changes.tx, session_names)
     holders = list(set(keyed))
+    _destroy_segments(changes, holders)
     memories, ids = _dead(changes, holders)
     # Only opening a section tells whether any of it is left. An actor's go whole.
     sql = "SELECT id FROM origins WHERE holder = ? AND whole = 0"
@@ -74,6 +75,15 @@ def destroy_keys(changes: Changes, names: Sequence[bytes], owner: bytes) -> list
         policies.update(changes.tx)
         changes.destroyed(id for id, _ in keys)
     return [holder for _, holder in keys]
+
+
+def _destroy_segments(changes: Changes, holders: list[bytes]) -> None:
+    """Those with the terms of a row that these holders' keys sealed, or sealed a part of."""
+    for part in chunks(holders):
+        own = f"holder IN ({marks(part)})"
+        for where in (own, f"id IN (SELECT id FROM origins WHERE {own})"):
+            sql = f"SELECT DISTINCT audience, revision FROM memories WHERE {where}"
+            segments.destroy_covering(changes.db, changes.db.execute(sql, part))
 
 
 def _dead(changes: Changes, holders: list[bytes]) -> tuple[Counter[Category], list[str]]:

@@ -200,6 +200,6 @@ def move(source: Database, target: Database, overwrite: bool) -> None:
         for table in TABLES.keys() - {"migrations"} if overwrite else ():
             tx.execute(f"DELETE FROM {table}")
         _copy(snapshot, tx, FILES["keyring"] + FILES["data"])
-        for table in ("keys", "tenants", "store") if overwrite else ():
+        for table in ("keys", "tenants", "store", "segments") if overwrite else ():
             tx.purge_later(table)
     target.purge()

@@ -13,6 +13,7 @@ from ..crypto.nesting import Nest
 from ..crypto.sealing import ID_END, Key, Unsealable, key_id
 from ..engine.database import marks
 from ..engine.tables import Table, sealed_by
+from ..memories import segments
 from ..memories.rows import Rows
 from ..store import Store
 from ..tenancy import policies
@@ -109,6 +110,9 @@ def _replace_tenant_key(tx: TenantTransaction, master: Key) -> None:
     row = (master.wrap(new, "tenant", tenant), policies.seal(new, policies.current(tx)))
     db.execute("UPDATE tenants SET wrapped = ?, policy = ? WHERE name = ?", (*row, tenant))
     db.purge_later("tenants")
+    # Whoever had the old keys has theirs too. They are stored again under new ones.
+    segments.destroy(db, "tenant = ?", (tenant,))
+    tx.revision()
     for one in sealed_by("tenant key"):
         table, columns, context = one.name, one.columns, one.context
         first, *_, last = columns.split(", ")

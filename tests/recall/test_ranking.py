@@ -9,7 +9,7 @@ from rank_bm25 import BM25Plus
 from sealmem.auth.caller import Caller
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.filter import Filter
-from sealmem.recall.index.partition import Partition
+from sealmem.recall.index.building import _Builder
 from sealmem.recall.rank.lexical import Lexical
 from sealmem.recall.rank.ranking import WEIGHTS
 from sealmem.recall.text import analysis
@@ -33,9 +33,14 @@ def test_the_lexical_score_is_bm25plus_over_what_the_caller_reads(server, alice,
     alice.forget(gone.id)
     store, query = server.services.store, ["heron", "ibi", "absent"]
     reader = store.reader(Caller(store.authenticate(alice.derive(layers_allow=["knowledge"]).token)))
-    with server.services.indexes.select(reader, Filter()) as selections:
-        lexical = Lexical(selections, query)
-        ours = {id: lexical.scores(m)[head] for m in lexical.matches for id, head in m.part.heads.items()}
+    selections = server.services.indexes.select(reader, Filter())
+    lexical = Lexical(selections, query)
+    ours = {
+        id: lexical.scores(m).of(heads)[0]
+        for m in lexical.matches
+        for id in ids
+        if len(heads := m.part.find([id]))
+    }
     expected = BM25Plus([analysis.terms(note) for note in notes], delta=0).get_scores(query)
     assert np.allclose([ours[id] for id in ids], expected, rtol=1e-12)
     assert expected.min() > 0
@@ -147,8 +152,8 @@ def test_a_very_long_query_goes_by_its_rarest_words(alice):
 def test_a_write_adds_to_the_index_and_never_rebuilds_it(alice, monkeypatch):
     alice.write_many([{"text": f"heron {n}"} for n in range(50)])
     alice.read("heron")
-    added, add = [], Partition.add
-    monkeypatch.setattr(Partition, "add", lambda self, some: added.extend(some) or add(self, some))
+    added, add = [], _Builder.add
+    monkeypatch.setattr(_Builder, "add", lambda self, at, one: added.append(one) or add(self, at, one))
     alice.update(alice.write("egret").id, "stork")
     assert texts(alice, "egret stork") == [m.text for m in added] == ["stork"]
 
@@ -177,15 +182,15 @@ def test_a_cold_load_holds_up_no_other_tenant_or_actor(server, alice, bob, monke
     others = [bob, server.operator.create_tenant("other")]
     for client, text in ((alice, "slow"), *((other, "heron") for other in others)):
         client.write(text)
-    loading, release, add = threading.Event(), threading.Event(), Partition.add
+    loading, release, add = threading.Event(), threading.Event(), _Builder.add
 
-    def held_add(self, memories):
-        if memories[0].text == "slow":
+    def held_add(self, revision, memory):
+        if memory.text == "slow":
             loading.set()
             release.wait(60)
-        add(self, memories)
+        add(self, revision, memory)
 
-    monkeypatch.setattr(Partition, "add", held_add)
+    monkeypatch.setattr(_Builder, "add", held_add)
     with ThreadPoolExecutor(40) as pool:
         waiting = [pool.submit(texts, alice, "slow") for _ in range(40)]
         assert loading.wait(30)
@@ -198,15 +203,15 @@ def test_a_cold_load_holds_up_no_other_tenant_or_actor(server, alice, bob, monke
 
 def test_a_load_that_fails_halfway_leaves_nothing_behind(alice, monkeypatch):
     id = alice.write_many([{"text": "heron"}] * 2)[0].id
-    changed = Feed.changed_since
+    changed = Feed.changed
 
     def failing(*args):
-        for page in changed(*args):
-            yield page
+        for row in changed(*args):
+            yield row
             raise Fault(Reason.DISK_FULL, "failed", "retry")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Feed, "changed_since", failing)
+        patch.setattr(Feed, "changed", failing)
         assert reason(alice.read) == "DISK_FULL"
     alice.forget(id)
     assert alice.read().total == 1

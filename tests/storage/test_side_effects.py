@@ -2,15 +2,12 @@
 
 import base64
 
-import pytest
-
 from sealmem.client import Injection, Preferences
-from sealmem.recall.index import indexes
 from sealmem.storage.crypto.sealing import key_id
 from sealmem.storage.tenancy import transaction
 
 from replies import compiled, layer, says, talk
-from support import backfill, conversation, reason, texts
+from support import conversation, reason, texts
 
 
 def test_without_read_no_reply_confirms_a_guess(alice):
@@ -168,28 +165,3 @@ def test_a_data_key_is_replaced_before_it_has_sealed_too_much(server, alice, mon
     assert sorted(map(used.count, set(used))) == [5, 10, 10]
     server.restart()
     assert (alice.get_by_key("0").text, alice.read().total) == ("heron 0", 25)
-
-
-@pytest.mark.any_engine
-def test_no_reset_comes_between_catching_an_index_up_and_searching_it(server, alice, monkeypatch):
-    backfill(alice, conversation("s", "heron"))
-
-    class ResetOnRelease:
-        """As if, each time that the lock is free, another call emptied the index and failed to load it."""
-
-        def __init__(self, entry):
-            self.entry = entry
-
-        def __enter__(self):
-            pass
-
-        def __exit__(self, *_):
-            self.entry.reset()
-
-    class Entry(indexes._Entry):
-        def __init__(self):
-            super().__init__()
-            self.lock = ResetOnRelease(self)
-
-    monkeypatch.setattr(indexes, "_Entry", Entry)
-    assert texts(alice, "heron") == ["heron"]

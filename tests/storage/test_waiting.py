@@ -86,8 +86,8 @@ def test_an_erasure_is_cleaned_up_even_if_its_caller_leaves_at_the_commit(server
 def test_an_index_that_outlasts_its_caller_is_still_loaded(server, alice, monkeypatch):
     """Otherwise callers with short deadlines would start a large one again and again."""
     alice.write("heron")
-    indexes, feed = server.services.indexes, server.services.indexes._feed
-    monkeypatch.setattr(indexes, "_feed", lambda *key: time.sleep(0.5) or feed(*key))
+    indexes, feed = server.services.indexes, server.services.indexes.feed
+    monkeypatch.setattr(indexes, "feed", lambda *key: time.sleep(0.5) or feed(*key))
     with pytest.raises(Error):
         Client(server.address, alice.token, timeout=0.3, retries=0).read("heron")
-    eventually(lambda: any(entry.part.ids for entry in indexes._entries.values()))
+    eventually(lambda: any(entry.part.size > 1 for entry in indexes._entries.values()))
