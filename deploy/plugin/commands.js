@@ -5,6 +5,7 @@ import { BACKFILL_USAGE } from "./backfill.js";
 import { isBranch } from "./conversations.js";
 import { describe, Failure } from "./failure.js";
 import { audienceOf, describeInjection, find, forget, status } from "./memories.js";
+import { listStatements, STATEMENTS_USAGE } from "./statements.js";
 import { day, oneLine, shorten, visible } from "./text.js";
 
 /** @import { Backfill } from "./backfill.js" */
@@ -22,6 +23,10 @@ const USAGE = [
   "/memory forget ID…",
   "/memory pin [--project] TEXT",
   "/memory unpin ID",
+  STATEMENTS_USAGE,
+  "/memory dismiss ID",
+  "/memory restore ID",
+  "/memory keep ID",
   INJECT_USAGE,
   BACKFILL_USAGE,
 ].join("\n");
@@ -65,6 +70,24 @@ const ACTIONS = {
     if (hits[0].memory.layer !== "pinned") throw new Failure("that memory is not pinned; use /memory forget");
     await server.call("Forget", { ids: [id], override: true, requestId: randomUUID() }, timeout);
     return "Unpinned and forgotten.";
+  },
+  statements: async ({ conversations }, session, options) =>
+    listStatements(await conversations.of(session), conversations.space(session), options),
+  async dismiss({ conversations }, session, id) {
+    requireTopLevel(session);
+    await (await conversations.of(session)).call("DismissStatement", { id: needed(id, "dismiss ID") });
+    return "Dismissed. A conversation that was given it keeps it until it is compacted.";
+  },
+  async restore({ conversations }, session, id) {
+    requireTopLevel(session);
+    await (await conversations.of(session)).call("RestoreStatement", { id: needed(id, "restore ID") });
+    return "Brought back. Only what you say from now on can replace it.";
+  },
+  async keep({ conversations }, session, id) {
+    requireTopLevel(session);
+    const conversation = await conversations.of(session);
+    const { memory } = await conversation.call("KeepStatement", { id: needed(id, "keep ID") });
+    return `Kept as the note ${memory.id}, which no statement replaces.`;
   },
   async inject({ conversations, injector }, session, choice) {
     const conversation = await conversations.of(session);
@@ -143,7 +166,8 @@ export function memoryCommand(plugin, backfill) {
   };
   return {
     name: "memory",
-    description: "Inspect, pin and import memories, and choose what this conversation is given",
+    description:
+      "Inspect, pin and import memories, review your statements, and choose what this conversation is given",
     input: { hint: Object.keys(actions).join(" | ") },
     // What follows the command may be a memory's text.
     recordInput: false,

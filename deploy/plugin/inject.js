@@ -19,7 +19,8 @@ const { timeZone: localZone } = Intl.DateTimeFormat().resolvedOptions();
 export const timeZone = Intl.supportedValuesOf("timeZone").includes(localZone) ? localZone : "UTC";
 
 /**
- * The message carries its memories' ids, to show what the model still sees after a restart or compaction.
+ * The message carries the ids of its memories and statements, to show what the model still sees after a
+ * restart or compaction.
  * @param {string} text
  * @param {Pick<Memory, "id">[]} memories
  * @param {object} source
@@ -122,14 +123,14 @@ export class Injector {
     const compaction = lastCompaction(history);
     // In a conversation that is under way, the latest turns are the ones that the model already has.
     const underWay = !compaction && history.some((message) => message.role === "assistant");
-    const { context, memories, recent } = await conversation.call("Resume", {
+    const { context, memories, statements, recent } = await conversation.call("Resume", {
       space: this.#conversations.space(session),
       recentTurns: underWay || isSubagent(session.header) ? 0 : this.#settings.recentTurns,
       timeZone,
     });
     this.#lastResume.set(session, { compaction, empty: !context });
     const source = { form: "snapshot", sections: [{ name: "sealmem", text: context }] };
-    return context ? [note(context, [...memories, ...recent], source)] : [];
+    return context ? [note(context, [...memories, ...statements, ...recent], source)] : [];
   }
 
   /**
@@ -140,7 +141,7 @@ export class Injector {
    */
   async #route(conversation, session, history, prompt) {
     await this.#capture.moodStored(session);
-    const { context, hits, moodId } = await conversation.call("Route", {
+    const { context, hits, statements, moodId } = await conversation.call("Route", {
       prompt: shorten(prompt, PROMPT_LENGTH),
       space: this.#conversations.space(session),
       excludeIds: ours(history)
@@ -150,7 +151,7 @@ export class Injector {
       excludeOwnTurns: !lastCompaction(history),
       timeZone,
     });
-    const memories = [...hits.map((hit) => hit.memory), ...(moodId ? [{ id: moodId }] : [])];
+    const memories = [...hits.map((hit) => hit.memory), ...statements, ...(moodId ? [{ id: moodId }] : [])];
     return context ? [note(context, memories, { form: "recall" })] : [];
   }
 }

@@ -17,6 +17,8 @@ import { day, inert, isBlank, shorten } from "./text.js";
  */
 
 const LONGEST_ENTRY = 2000;
+// A note with such a key stands in for a statement, which only the person may arrange.
+const KEPT_KEY = "statement-m_";
 const limit = { type: "integer", minimum: 1, maximum: 50, description: "How many. Default 10." };
 const everywhere = { type: "boolean", description: "All projects, not only this one. Default false." };
 
@@ -38,6 +40,7 @@ const TOOLS = {
     },
     required: ["text"],
     async run({ conversations, settings }, session, args) {
+      if (args.key?.includes(KEPT_KEY)) throw new Failure("that key is for a kept statement; use another");
       /** @type {keyof typeof AUDIENCES} */
       const scope = args.scope ?? (settings.sessionPrivate ? "conversation" : "me");
       const space = args.everywhere ? "default" : conversations.space(session);

@@ -111,6 +111,17 @@ export interface Hit {
   excerpt: string;
 }
 
+export interface Statement {
+  id: string;
+  text: string;
+  occurredAt: Timestamp;
+  space: string;
+  travels: boolean;
+  speaker: string;
+  state: string;
+  replacedBy: string;
+}
+
 export interface Turn {
   key: string;
   text: string;
@@ -141,9 +152,13 @@ export interface Replies {
   SetInjection: { injection: Injection };
   Write: { results: { memory: Memory; created: boolean; deduped: boolean }[] };
   Read: { hits: Hit[]; nextPageToken: string; total: number };
-  Route: { hits: Hit[]; context: string; moodId: string };
-  Resume: { memories: Memory[]; recent: Memory[]; context: string };
+  Route: { hits: Hit[]; statements: Statement[]; context: string; moodId: string };
+  Resume: { memories: Memory[]; statements: Statement[]; recent: Memory[]; context: string };
   Forget: { forgotten: number };
+  ListStatements: { statements: Statement[]; nextPageToken: string; total: number };
+  DismissStatement: object;
+  RestoreStatement: object;
+  KeepStatement: { memory: Memory };
 }
 
 /** A finished turn that the server does not have yet. */

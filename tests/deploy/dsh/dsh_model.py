@@ -28,7 +28,7 @@ class Request:
 
     def injected(self, notice=""):
         """The text of each memory in the blocks whose notice starts so."""
-        blocks = [text for text in self.texts if f"<memories>\n{notice}" in text]
+        blocks = re.findall(f"<memories>\n{notice}.*?</memories>", "".join(self.texts), re.DOTALL)
         return [text for block in blocks for text in re.findall(r"<memory [^>]*>([^<]*)</memory>", block)]
 
     @property

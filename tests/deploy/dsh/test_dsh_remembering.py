@@ -24,9 +24,9 @@ def test_a_fact_reaches_the_next_conversation_after_both_programs_restart(proces
     process.listen = "127.0.0.1:0"
     process.start()
 
-    by_route = dsh.ask(QUESTION, recentTurns=0)
-    assert by_route.session != told.session
-    assert FACT in by_route.injected(RECALLED)
+    asked = dsh.ask(QUESTION, recentTurns=0)
+    assert asked.session != told.session
+    assert asked.injected().count(FACT) == 1
     assert FACT in dsh.ask("hello").injected()
 
 
