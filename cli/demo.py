@@ -19,6 +19,8 @@ NOTES = {
     "private": "I will resign the day after the launch.",
 }
 QUESTION = "What about the launch?"
+RULE = "Fix the login page. From now on, always indent with tabs."
+CORRECTION = "Actually, from now on indent with spaces instead of tabs."
 
 
 @app.command()
@@ -28,7 +30,7 @@ def demo(
     ] = False,
     browser: console.Browser = True,
 ) -> None:
-    """Show, on a throwaway store, what Alice, her other session and Bob each get."""
+    """Show, on a throwaway store, how a rule is remembered, and who gets which note."""
     from ..service.startup.server import Server
     from ..service.startup.settings import Settings
 
@@ -39,6 +41,7 @@ def demo(
             Client(server.address, (home / "token").read_text().strip()) as admin,
         ):
             alice, bob = admin.issue("alice", as_unit="admin" if browse else None), admin.issue("bob")
+            _carry_a_rule(alice)
             _tell(alice, bob)
             stored = b"".join(path.read_bytes() for path in home.glob("sealmem.db*"))
             readable = sum(text.encode() in stored for text in NOTES.values())
@@ -51,9 +54,20 @@ def demo(
                     console.show(site, admin, alice.token, browser)
 
 
+def _carry_a_rule(alice: Client) -> None:
+    output.say("Alice has three conversations with her agent:\n")
+    rows = []
+    for name, typed in {"first": RULE, "second": CORRECTION, "third": "Write a stack class."}.items():
+        chat = alice.session(name)
+        given = "\n".join(one.text for one in chat.resume().statements)
+        chat.write(typed, layer="contextual", role="user")
+        rows.append((name, given or "nothing", typed))
+    output.table(("conversation", "the agent starts with", "Alice types"), rows)
+
+
 def _tell(alice: Client, bob: Client) -> None:
     chat = alice.session("monday")
-    output.say('Alice writes three notes in her session "monday":\n')
+    output.say('\nAlice writes three notes in her session "monday":\n')
     written = {level: chat.write(text, sensitivity=level) for level, text in NOTES.items()}
     output.table(("sensitivity", "text"), NOTES.items())
     askers = {"Alice, same session": chat, "Alice, other session": alice.session("friday"), "Bob": bob}

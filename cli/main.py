@@ -19,6 +19,7 @@ _MODULES = {
     "console": "console",
     "demo": "demo",
     "memories": "write read list route resume forget",
+    "statements": "statements",
     "backfill": "backfill",
     "transfer": "export import",
     "maintain": "maintain",

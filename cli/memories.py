@@ -18,6 +18,9 @@ app = typer.Typer()
 _SHOWN_CHARACTERS = 400
 Space = Annotated[str | None, Option(help="Use this space and the default one.", show_default="every space")]
 Explain = Annotated[bool, Option("--explain", help="Show what each signal added to the score.")]
+Statements = Annotated[
+    bool | None, Option("--statements/--no-statements", help="Whether to give your statements.")
+]
 
 
 @dataclass(frozen=True)
@@ -182,6 +185,7 @@ def route(
     gate: Annotated[str, Option(help="off, smart or judge.")] = "smart",
     exclude: Annotated[list[str] | None, Option(help="An id to skip. Repeatable.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show the verdict on each candidate.")] = False,
+    statements: Statements = None,
     time_zone: options.Zone = "",
 ) -> None:
     """Print the block of memories that a prompt would get."""
@@ -192,6 +196,7 @@ def route(
         budget_bytes=budget,
         gate=gate,
         exclude_ids=exclude,
+        statements=statements,
         explain=explain,
         time_zone=time_zone,
     )
@@ -213,10 +218,11 @@ def resume(
     to: Connection,
     layers: Annotated[str | None, Option(metavar="A,B", show_default="pinned,persona,profile,manual")] = None,
     space: Space = None,
-    budget: Annotated[int, Option(help="The most bytes for the layers.")] = 8192,
+    budget: Annotated[int, Option(help="The most bytes for the layers and the statements.")] = 8192,
     recent: Annotated[int, Option(help="How many of your latest turns to add.")] = 10,
     recent_budget: Annotated[int, Option(help="The most bytes for those turns.")] = 4096,
     strict: Annotated[bool, Option("--strict", help="Fail rather than leave anything out.")] = False,
+    statements: Statements = None,
     time_zone: options.Zone = "",
 ) -> None:
     """Print what a new session would start with."""
@@ -227,12 +233,15 @@ def resume(
         recent_turns=recent,
         recent_budget_bytes=recent_budget,
         strict=strict,
+        statements=statements,
         time_zone=time_zone,
     )
     if to.json:
         return output.as_json(resumed)
     for layer, count in sorted(resumed.omitted.items()):
         output.note(f"{count} in {layer} did not fit the budget")
+    if resumed.statements_omitted:
+        output.note(f"{resumed.statements_omitted} of your statements did not fit the budget")
     return output.say(resumed.context.rstrip()) if resumed.context else output.note("nothing to resume with")
 
 

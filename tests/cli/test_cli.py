@@ -1,8 +1,10 @@
 import json
+import re
 import subprocess
 
 import pytest
 
+from sealmem.cli import demo
 from sealmem.model.principal import FIELDS, Kind
 
 from support import SEALMEM, texts
@@ -127,8 +129,10 @@ def test_without_a_server_the_error_names_the_mend(server):
         )
 
 
-def test_the_demo_shows_three_views():
+def test_the_demo_shows_a_corrected_rule_and_three_views():
     shown = subprocess.run([SEALMEM, "demo"], capture_output=True, text=True, check=True).stdout
+    starts = [re.split(" {3,}", line)[1] for line in shown.splitlines()[4:7]]
+    assert starts == ["nothing", demo.RULE.partition(". ")[2], demo.CORRECTION]
     same, other, bob = (
         shown.split("Alice, same session")[1]
         .replace("\nBob  ", "Alice, other session")
