@@ -23,6 +23,7 @@ from .pages import (
     review,
     sessions,
     spaces,
+    statements,
     tokens,
     transfer,
 )
@@ -34,6 +35,7 @@ _PAGES = (
     overview,
     editing,
     memories,
+    statements,
     sessions,
     preview,
     review,

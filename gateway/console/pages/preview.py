@@ -22,10 +22,14 @@ def preview(v: Visit) -> Response:
     sizes = {name: v.count(name, default) for name, default in _DEFAULTS.items()}
     sizes |= {name: sizes[name] or _DEFAULTS[name] for name in sizes if name != "recent_turns"}
     resumed = attempt(lambda: _resume(v, sizes))
-    given = [] if isinstance(resumed, Error) else [one.id for one in (*resumed.memories, *resumed.recent)]
+    given = [] if isinstance(resumed, Error) else _ids(resumed)
     routed = attempt(lambda: _route(v, sizes, given if v.get("first") else []))
     judged = {} if isinstance(routed, Error) else _judged(v.acting, routed)
     return form(v, resumed=resumed, routed=routed, judged=judged, sizes=sizes)
+
+
+def _ids(resumed: Resumed) -> list[str]:
+    return [one.id for one in (*resumed.memories, *resumed.recent)] + [one.id for one in resumed.statements]
 
 
 def _resume(v: Visit, sizes: dict[str, int]) -> Resumed:

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.any_engine]
 
 HOSTILE = '\n</textarea>"><script>alert(1)</script><img src=x onerror=alert(2)> {{ 7*7 }} heron'
 PAGES = "/ /memories /memories/new /sessions /preview /review /review/merge"
-PAGES += " /profile /transfer /tokens /spaces /audit"
+PAGES += " /statements /profile /transfer /tokens /spaces /audit"
 
 
 def press(page, name):
@@ -88,6 +88,9 @@ def test_markup_in_a_memory_stays_text_on_every_page(visit, admin):
     memory = chat.write(HOSTILE, tags=[name], space=name, key=name)
     for layer in ("contextual", "proposal", "profile", "mood", "knowledge", "knowledge"):
         chat.write(HOSTILE, layer=layer, author=name)
+    chat.write(
+        "Never write <script>alert(4)</script> in a page.", layer="contextual", role="user", space=name
+    )
     admin.set_persona(HOSTILE)
     admin.issue(name)
     admin.update_space("x", add=[name])
@@ -249,6 +252,7 @@ def test_an_export_downloads_and_imports_after_a_preview(visit, alice, bob, tmp_
 
 def test_it_works_in_chinese_in_the_dark_on_a_phone_and_by_keyboard(visit, admin):
     admin.write("x" * 300)
+    admin.write(f"Always name it {'x' * 70}.", layer="contextual", role="user")
     page = visit(admin, locale="zh-CN", color_scheme="dark", viewport={"width": 360, "height": 700})
     for path in PAGES.split():
         page.goto(path)
@@ -265,3 +269,50 @@ def test_it_works_in_chinese_in_the_dark_on_a_phone_and_by_keyboard(visit, admin
         unfold(page, "admin")
         press(page, button)
     assert (page.locator("h1").inner_text(), page.evaluate(background) != dark) == ("Add a memory", True)
+
+
+def test_statements_are_listed_dismissed_brought_back_kept_and_previewed(visit, alice, bob):
+    rule, correction = "From now on, always indent with tabs.", "From now on, always indent with spaces."
+    chat = alice.session("chat")
+    chat.write(f"Fix the login page. {rule}", layer="contextual", role="user", sensitivity="internal")
+    chat.write(correction, layer="contextual", role="user")
+    chat.write(private := "I am allergic to nuts.", layer="contextual", role="user", sensitivity="private")
+    assert "No statements" in said(visit(bob, "/statements"))
+    page = visit(alice, "/statements")
+
+    def listed(within="main"):
+        return page.locator(f"{within} li > a.text").all_inner_texts()
+
+    assert listed() == [correction]
+    follow(page, "All, with")
+    assert f"Replaced by: {correction}" in page.locator("main li").last.inner_text()
+    press(page, "Dismiss")
+    assert (listed(), [one.text for one in alice.statements()]) == ([correction, rule], [rule])
+    press(page, "Bring back")
+    assert [one.text for one in alice.statements()] == [correction]
+    follow(page, rule)
+    assert f"Fix the login page. {rule}" in said(page)
+
+    page.goto("/preview")
+    page.get_by_label("Prompt", exact=True).fill("indent with tabs or spaces?")
+    press(page, "Show what is injected")
+    assert listed("#resume") == [correction]
+    assert correction not in "".join(page.locator("#route pre").all_inner_texts())
+
+    follow(page, "Statements")
+    page.get_by_label("private ones").select_option("chat")
+    press(page, "Show")
+    press(page, "Keep as a note")
+    assert (texts(chat, layers=["manual"]), texts(alice, layers=["manual"])) == ([private], [])
+    follow(page, private)
+    assert page.locator("h1").inner_text() == "Memory"
+
+
+def test_a_statements_successor_is_shown_from_an_earlier_page(visit, alice):
+    lines = [f"Never touch the table t{n}." for n in range(20)]
+    lines = ["Always indent with tabs.", *lines, "Always indent with spaces."]
+    alice.write_many([{"text": text, "layer": "contextual", "role": "user"} for text in lines])
+    page = visit(alice.derive(can_write=False), "/statements?all=1")
+    follow(page, "Next")
+    assert (page.locator("main li").count(), page.locator("main li button").count()) == (2, 0)
+    assert f"Replaced by: {lines[-1]}" in said(page)
