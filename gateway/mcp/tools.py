@@ -20,6 +20,8 @@ _LEVELS = {"conversation": "private", "me": "personal", "team": "internal"}
 _PREVIEW = 500
 _PART = 4000
 _MOST_NAMES = 8
+# A note with such a key stands in for a statement, which only the person may arrange.
+_KEPT_KEY = "statement-m_"
 
 
 def _hints(title: str, changes: bool = False) -> ToolAnnotations:
@@ -68,6 +70,8 @@ class Remember(Tool):
     def run(self, client: Client) -> str:
         if self.layer == "contextual":
             raise invalid("the layer `contextual` is for captured turns", "leave layer out")
+        if _KEPT_KEY in (self.key or ""):
+            raise invalid("that key is for a statement that the user kept", "use another key")
         written = client.write(
             self.text,
             sensitivity=_LEVELS[self.audience],
@@ -126,6 +130,27 @@ class ListMemories(_Paged):
         return self._page(client, None)
 
 
+class ListStatements(Tool):
+    """List the rules, preferences and decisions that the user has stated, newest first. Use it when they
+    ask which ones you keep to. Only the user can dismiss or restore one, with `sealmem statements`."""
+
+    hints = _hints("List statements")
+    space: Scope = None
+    all: bool = Field(False, description="Add those that were replaced, repeated or dismissed.")
+    limit: int = Field(20, ge=1, le=50, description="The most statements to return.")
+    page_token: str = Field("", description="From the last result, with the same other arguments.")
+
+    def run(self, client: Client) -> str:
+        page = client.statements_page(**self.model_dump())
+        if not page.statements:
+            return "No statements found."
+        text = render.block(map(render.statement, page.statements))
+        text += f"Showing {len(page.statements)} of {page.total}.\n{_more(page.next_page_token)}"
+        if len(text.encode()) > render.RESULT_BYTES and len(page.statements) > 1:
+            return self.model_copy(update={"limit": len(page.statements) // 2}).run(client)
+        return text
+
+
 class ReadMemory(Tool):
     """Read the full text of a memory that recall or list_memories showed only a part of."""
 
@@ -148,18 +173,21 @@ class Context(Tool):
     hints = _hints("Context for a prompt")
     prompt: str = Field(description="The user's message, as they wrote it.")
     space: Scope = None
-    exclude_ids: list[str] = Field([], max_length=10_000, description="Memories that you already have.")
+    exclude_ids: list[str] = Field(
+        [], max_length=10_000, description="The memories and statements that you already have."
+    )
 
     def run(self, client: Client) -> str:
         routed = client.route(self.prompt, space=self.space, exclude_ids=self.exclude_ids)
-        if not routed.hits:
+        if not (ids := [hit.id for hit in routed.hits] + [one.id for one in routed.statements]):
             return "No memory bears on this."
-        return f"{routed.context}Their ids, in order: {', '.join(hit.id for hit in routed.hits)}"
+        return f"{routed.context}Their ids, in order: {', '.join(ids)}"
 
 
 class SessionStart(Tool):
-    """Get the user's standing notes (pinned facts, profile, ways of working) and their latest turns.
-    Call it once when a conversation starts, and again if your context was compacted."""
+    """Get the user's standing notes (pinned facts, profile, ways of working), the rules that they have
+    stated, and their latest turns. Call it once when a conversation starts, and again if your context
+    was compacted."""
 
     hints = _hints("Start a session")
     space: Scope = None
@@ -167,9 +195,15 @@ class SessionStart(Tool):
 
     def run(self, client: Client) -> str:
         resumed = client.resume(space=self.space, recent_turns=self.recent_turns)
+        notes = []
+        if resumed.statements:
+            ids = ", ".join(one.id for one in resumed.statements)
+            notes.append(f"The statements' ids, for the exclude_ids of context: {ids}")
+        if resumed.statements_omitted:
+            notes.append(f"Left out for size, see list_statements: {resumed.statements_omitted}")
         if resumed.omitted:
-            return f"{resumed.context}Left out for size, see list_memories: {_counts(resumed.omitted)}"
-        return resumed.context or "There are no standing notes or recent turns."
+            notes.append(f"Left out for size, see list_memories: {_counts(resumed.omitted)}")
+        return resumed.context + "\n".join(notes) or "There are no standing notes or recent turns."
 
 
 class Forget(Tool):
@@ -215,6 +249,7 @@ TOOLS: dict[str, type[Tool]] = {
     "context": Context,
     "recall": Recall,
     "list_memories": ListMemories,
+    "list_statements": ListStatements,
     "read_memory": ReadMemory,
     "remember": Remember,
     "forget": Forget,
@@ -237,11 +272,14 @@ def _page(client: Client, query: str | None, limit: int, **options: Unpack[ReadO
     )
     if query is None:
         text += f"Showing {len(page.hits)} of {page.total}.\n"
-    if page.next_page_token:
-        text += f'There are more: page_token="{page.next_page_token}"'
+    text += _more(page.next_page_token)
     if len(text.encode()) > render.RESULT_BYTES and len(page.hits) > 1:
         return _page(client, query, len(page.hits) // 2, **options)
     return text
+
+
+def _more(page_token: str) -> str:
+    return f'There are more: page_token="{page_token}"' if page_token else ""
 
 
 def _some(items: list[str]) -> str:
