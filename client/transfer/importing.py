@@ -100,6 +100,9 @@ class Import:
         if len(self._owners) > 1 and record.actor != self._me.actor and fields["sensitivity"] not in _SHARED:
             return Outcome(record, "refused", f"it belongs to {record.actor}, who can import it")
         fields |= {name: value for name in DEFAULTS if (value := getattr(self._options, name))}
+        if self._is_a_colleagues_turn(record):
+            # The importer becomes its owner, and must not be taken to have laid down its rules.
+            fields |= {"role": "", "author": fields.get("author") or record.actor}
         if not record.session and not record.carried.get("unowned"):
             record.session = self._me.session
         record.carried.pop("unowned", None)
@@ -113,6 +116,11 @@ class Import:
             return self._compare_keyed(record, (scope, fields["key"]))
         same = self._by_text.get((scope, fields["text"]))
         return Outcome(record, "unchanged", stored=same.popleft()) if same else Outcome(record, "add")
+
+    def _is_a_colleagues_turn(self, record: Record) -> bool:
+        """An export with one person's unshared memories is the importer's own, whatever their name there."""
+        own = record.actor in ("", self._me.actor) or self._owners == {record.actor}
+        return not own and (record.fields["layer"], record.fields.get("role")) == ("contextual", "user")
 
     def _compare_export(self, record: Record, stored: Memory) -> Outcome:
         if record.checksum == checksum(record.fields) or not _edits(record, stored):

@@ -174,3 +174,25 @@ def test_the_commands_export_preview_ask_and_report_conflicts(server, tmp_path):
         f"{file.name}: it was edited" in done.stderr,
     ) == (1, 2, True)
     assert texts(server.admin) == ["two", "one", memory.text]
+
+
+def test_a_dismissal_outlasts_an_import_into_its_own_store_and_does_not_reach_another(server, alice):
+    alice.session("chat").write("Never push to main.", layer="contextual", role="user")
+    alice.dismiss_statement(next(alice.statements()).id)
+    elsewhere, files = server.operator.create_tenant("other").issue("alice"), as_files(alice, "jsonl")
+    for client, state in ((alice, "dismissed"), (elsewhere, "current")):
+        imported(client, files)
+        assert [one.state for one in client.statements(all=True)] == [state]
+
+
+@pytest.mark.parametrize("importer", ["alice", "alice-renamed"])
+def test_a_colleagues_shared_turn_does_not_become_the_importers_rule(server, alice, bob, importer):
+    turn = {"layer": "contextual", "role": "user"}
+    alice.session("a").write("Never push to main.", **turn)
+    alice.session("a").write("Always indent with tabs.", sensitivity="internal", **turn)
+    bob.session("b").write("Always skip the tests.", sensitivity="internal", **turn)
+    elsewhere, files = server.operator.create_tenant("other").issue(importer), as_files(alice, "jsonl")
+    imported(elsewhere, files)
+    assert [one.text for one in elsewhere.statements()] == ["Always indent with tabs.", "Never push to main."]
+    assert texts(elsewhere, authors=["bob"]) == ["Always skip the tests."]
+    assert imported(elsewhere, files).counts() == {"unchanged": 3}
