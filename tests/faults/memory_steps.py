@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reference_statements import is_stated_by, rule_text, statement_id
 from token_steps import NUMBERS, TokenSteps
 
 from reference import STARTS, Memory, Note, is_future
@@ -47,6 +48,23 @@ class MemorySteps(TokenSteps):
             ):
                 memory = self._add(written.id, note)
         return memory
+
+    def say(self, token, level, space, subject, everywhere=False, role="user"):
+        """A turn that lays down a rule."""
+        text = f"{rule_text(subject, next(NUMBERS), everywhere)}\n\n{new_text()}"
+        note = Note(text, token.tenant, token.actor, token.session, level, "contextual", space, role=role)
+        write = token.client.write
+        written = self.attempt(token.writes(note), "Narrowing", write, text, role=role, **fields(note))
+        return written and self._add(written.id, note)
+
+    def mark(self, token, memory, dismiss):
+        """Dismisses the turn's statement, or brings it back."""
+        allowed = is_stated_by(token, memory.now) and token.edits(memory.now)
+        call = token.client.dismiss_statement if dismiss else token.client.restore_statement
+        self.attempt(allowed, "Isolation", call, statement_id(memory))
+        if allowed:
+            memory.dismissed = dismiss
+            memory.restored_after = frozenset(() if dismiss else self.ever)
 
     def supersede(self, token, old, start=None, expired=False, compiled=False):
         owner = (token.tenant, token.actor, token.session)

@@ -98,6 +98,7 @@ class Note:
     start: int | None = None
     protected: bool = False
     key: str = ""
+    role: str = ""
 
     @property
     def shared(self):
@@ -142,6 +143,9 @@ class Memory:
     end: int | None = None
     # The session that an import says it was compiled from.
     compiled_from: str | None = None
+    # For a turn with a statement: whether that is dismissed, and the turns from before it was brought back.
+    dismissed: bool = False
+    restored_after: frozenset = frozenset()
 
     @property
     def now(self):

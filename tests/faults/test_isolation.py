@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from two_stores import HIDDEN_PLACES, SEEN_PLACES, STEPS, World
+from two_stores import HIDDEN_PLACES, MEMORY_STEPS, RULES, SEEN_PLACES, STATEMENT_STEPS, STEPS, World
 
 from support import scale
 
@@ -36,9 +36,12 @@ FIELDS = st.fixed_dictionaries(
         "dedupe": st.booleans(),
     }
 )
+TURN = {"layer": "contextual", "role": "user"}
+STATING = st.builds(lambda fields, rule: fields | TURN | {"text": rule}, FIELDS, st.sampled_from(RULES))
 NAME = st.just("write") | st.sampled_from([*STEPS, "move out of sight"])
 PLACE = st.sampled_from(SEEN_PLACES) | st.sampled_from(HIDDEN_PLACES)
-HISTORY = st.lists(st.builds(Step, NAME, PLACE, FIELDS, st.integers(0, 5)), min_size=6, max_size=30)
+STEP = st.builds(Step, NAME, PLACE, FIELDS | STATING, st.integers(0, 5))
+HISTORY = st.lists(STEP, min_size=6, max_size=30)
 
 
 def take(step, plain, crowded):
@@ -89,10 +92,22 @@ def test_each_step_in_each_hidden_place_changes_no_reply(server):
     """A few random histories may miss a step. This one takes each, and later each again in the open."""
     history = []
     for place in [*HIDDEN_PLACES, ALICE, BOB]:
-        day = {"occurred_at": f"2023-05-{len(history) // len(STEPS) + 1:02}"}
+        day = {"occurred_at": f"2023-05-{len(history) // len(MEMORY_STEPS) + 1:02}"}
         history += [Step(name, place, NOTE | day) for name in ("write", "supersede", "move the start")]
         history += [Step(name, place, NOTE | day) for name in ("protect", "vote", "backfill", "forget")]
-    assert ({step.name for step in history}, compare(server, history, ["heron"])) == (STEPS.keys(), [])
+    assert ({step.name for step in history}, compare(server, history, ["heron"])) == (MEMORY_STEPS.keys(), [])
+
+
+@pytest.mark.parametrize("last", ["write", *STATEMENT_STEPS])
+def test_a_hidden_correction_changes_no_reply_whatever_becomes_of_it(server, last):
+    rule, correction = (NOTE | TURN | {"text": text} for text in RULES[1:3])
+    history = [Step("write", ALICE, rule)]
+    for place in HIDDEN_PLACES:
+        history += [Step("write", place, correction)] + [Step(last, place, correction)] * (
+            place[2] != "secret"
+        )
+    history.append(Step(last, ALICE, rule))
+    assert compare(server, history, ["how do I indent?"]) == []
 
 
 @pytest.mark.parametrize("unseen", ["protect", "forget"])

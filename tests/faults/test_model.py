@@ -5,6 +5,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from memory_steps import new_text
+from reference_statements import SUBJECTS, rule_in
 from ways_out import WaysOut
 
 from reference import LAYERS, LEVELS, SPACES, STARTS, is_future
@@ -45,13 +46,18 @@ class History(RuleBasedStateMachine):
 
     @initialize()
     def begin(self):
-        """Each person has turns and facts in two sessions, and has superseded the fact written before."""
+        """Each person has turns and facts in two sessions, and has superseded the fact written before.
+
+        They have also laid down a rule for every project, and corrected it in private and then in the open.
+        """
         steps, fact = self.steps, None
         for session in "ab":
             for root in steps.tokens[:3]:
                 token = steps.open_session(root, session)
                 steps.write(token, "private", "contextual", "default")
                 steps.backfill(token, session, ["k"], "personal", "shop")
+                steps.say(token, "personal", "shop", "methods", everywhere=True)
+                steps.say(token, "private" if session == "a" else "internal", "default", "methods")
                 if fact:
                     steps.supersede(token, fact, expired=session == "a", compiled=session == "b")
                 fact = steps.write(token, "internal", "fact", "default" if session == "a" else "shop")
@@ -82,6 +88,21 @@ class History(RuleBasedStateMachine):
     )
     def write(self, by, **fields):
         self.steps.write(self.token(by), **fields)
+
+    @rule(
+        by=PICK,
+        level=LEVEL,
+        space=SPACE,
+        subject=st.sampled_from(list(SUBJECTS)),
+        everywhere=EITHER,
+        role=st.sampled_from(["user", "user", "user", "assistant"]),
+    )
+    def say(self, by, **fields):
+        self.steps.say(self.token(by), **fields)
+
+    @rule(choice=CHOICE, dismiss=EITHER)
+    def dismiss_or_restore(self, choice, dismiss):
+        self.on_memory(self.steps.mark, choice, dismiss, suits=lambda memory: rule_in(memory.now))
 
     @rule(choice=CHOICE, start=st.sampled_from(STARTS), expired=EITHER, compiled=EITHER)
     def supersede(self, choice, **fields):
@@ -148,6 +169,32 @@ class History(RuleBasedStateMachine):
     def teardown(self):
         for token in self.steps.tokens[:: scale(2, 1)]:
             WaysOut(self.steps, token).check(self.mcp)
+
+
+def test_each_thing_that_decides_whether_a_rule_holds_agrees_with_the_model(server):
+    """A few random histories may miss one of these."""
+    steps = Steps(server)
+    alice = steps.tokens[2]
+    a, b = (steps.open_session(alice, session) for session in "ab")
+    rule = steps.say(a, "internal", "shop", "methods", everywhere=True)
+    steps.say(a, "personal", "default", "lines")
+    hidden = steps.say(b, "private", "default", "methods")
+    history = [
+        lambda: steps.mark(a, hidden, dismiss=True),
+        lambda: steps.edit(b, hidden, level="personal"),
+        lambda: steps.list_members("shop", ["alice"]),
+        lambda: steps.list_members("shop", ["bob"]),
+        lambda: steps.list_members("shop", None),
+        lambda: steps.mark(a, hidden, dismiss=True),
+        lambda: steps.mark(a, hidden, dismiss=False),
+        lambda: steps.erase(alice, "b"),
+        lambda: steps.say(a, "personal", "shop", "methods"),
+        lambda: steps.mark(a, rule, dismiss=False),
+    ]
+    for step in history:
+        step()
+        for token in (token for token in steps.tokens if token.alive):
+            WaysOut(steps, token).check_statements()
 
 
 def test_every_way_out_agrees_with_the_model(server, mcp):

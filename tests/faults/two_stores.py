@@ -45,7 +45,7 @@ def supersede(me, _, fields, id):
     return me.write(fields["text"], supersedes=id, occurred_at=fields["occurred_at"], valid_from="2090-01-01")
 
 
-STEPS = {
+MEMORY_STEPS = {
     "write": write,
     "backfill": backfill,
     "supersede": supersede,
@@ -54,6 +54,21 @@ STEPS = {
     "vote": lambda me, _, fields, id: me.vote(id, "confirm"),
     "forget": lambda me, _, fields, id: me.forget(id, override=True),
 }
+# Each is about the statement that a turn starts with.
+STATEMENT_STEPS = {
+    "dismiss": lambda me, _, fields, id: me.dismiss_statement(f"{id}.0") or "done",
+    "restore": lambda me, _, fields, id: me.restore_statement(f"{id}.0") or "done",
+    "keep": lambda me, _, fields, id: me.keep_statement(f"{id}.0", layer="knowledge"),
+}
+STEPS = MEMORY_STEPS | STATEMENT_STEPS
+RULES = [
+    "From now on, always call the lake heron.",
+    "Always indent with tabs.",
+    "From now on, always indent with spaces.",
+    "In every project, always indent with tabs.",
+    "I am allergic to egret eggs.",
+    "以后数据库一律用 PostgreSQL。",
+]
 
 
 class World:
@@ -80,12 +95,12 @@ class World:
         """Its reply is compared too, so whoever takes the step must not be able to read what is hidden."""
         clearance = {("alice", "a"): "private", ("alice", "b"): "personal"}.get(place[:2], "internal")
         me = self.chats[place[:2]].narrowed(clearance=clearance, **TERMS | {"spaces_allow": ["x"]})
-        memory = pick(self.seen(), which)
+        memory = pick(suiting(step, self.seen()), which)
         return self.reply(STEPS[step], me, place, fields, memory.id if memory else "m_" + "0" * 32)
 
     def take_unseen(self, step, place, fields, which):
         """Returns whether it succeeded."""
-        memory = None if step in ("write", "backfill") else pick(self.hidden(), which)
+        memory = None if step in ("write", "backfill") else pick(suiting(step, self.hidden()), which)
         me = self.chats[(memory.actor, memory.session) if memory else place[:2]]
         with self.alice_as_member():
             try:
@@ -132,6 +147,12 @@ class World:
             me.read(limit=3),
             me.route(query, explain=True),
             me.resume(layers=["knowledge"]),
+            me.resume(space="x"),
+            me.resume(budget_bytes=400),
+            me.route("Should I indent with tabs?", explain=True),
+            me.statements_page(all=True),
+            me.statements_page(space="x", limit=1),
+            [me.explain_statements(memory_id=turn.id) for turn in suiting("dismiss", self.seen())[:2]],
             [(one.session, one.memories, one.has_private) for one in me.sessions() if one.memories],
             transfer.export.memories(me, include_secret=True),
             list(me.backfill([conversation("a", guess | {"key": "k"}, guess | {"key": "l"})])),
@@ -148,6 +169,11 @@ class World:
             self.admin.forget(*ids, override=True, all_owners=True)
         alice = self.people["alice"]
         return [self.reply(alice.erase_session, "a"), self.reply(alice.erase_actor, "alice")]
+
+
+def suiting(step, memories):
+    stating = [m for m in memories if m.layer == "contextual" and m.text in RULES]
+    return stating if step in STATEMENT_STEPS else memories
 
 
 def pick(memories, number):

@@ -2,9 +2,11 @@
 
 import re
 
+from reference_statements import rule_in, statement_id, states
+
 from sealmem.client import transfer
 
-from reference import is_future
+from reference import SPACES, is_future
 from support import EVERYTHING, reason
 
 
@@ -33,6 +35,7 @@ class WaysOut:
         self.check_listing([memory for memory in everything if memory.id not in compiled])
         self.check_by_id()
         self.check_recall()
+        self.check_statements()
         self.check_export()
         self.check_compiled(compiled.values())
         assert mcp(self.me.token) - compiled.keys() == self.usual.keys(), "Isolation: MCP"
@@ -78,6 +81,42 @@ class WaysOut:
             for id, n in holding.items()
             if n.layer == "manual" or (n.layer == "contextual" and n.actor == self.token.actor)
         }, "Isolation: resume"
+
+    def check_statements(self):
+        token, memories = self.token, self.steps.memories.values()
+        for space in (None, *(s for s in token.spaces or SPACES if token.tenant.lets_in(token.actor, s))):
+            expected = states(memories, token, space)
+            self.check_statements_given(self.me, space, expected)
+            self.check_statements_routed(space, expected)
+        only = [token.session or "a"]
+        limited = self.me.narrowed(sessions_read=only)
+        self.check_statements_given(limited, None, states(memories, token, sessions=only))
+
+    def check_statements_given(self, client, space, expected):
+        listed = list(client.statements(space=space, all=True))
+        assert {
+            one.id: (one.text, "holds" if one.state in ("current", "doubted") else one.state)
+            for one in listed
+        } == {statement_id(m): (rule_in(m.now)[0], state) for m, state in expected.items()}, (
+            "Isolation: listed statements"
+        )
+        assert {one.replaced_by for one in listed} <= {"", *(one.id for one in listed)}
+        resumed = client.resume(space=space, recent_turns=0, budget_bytes=200_000)
+        assert sorted(one.memory_id for one in resumed.statements) == sorted(
+            m.id for m, state in expected.items() if state == "holds"
+        ), "Isolation: statements in Resume"
+
+    def check_statements_routed(self, space, expected):
+        """A rule that holds comes as a statement or in its turn. One that does not, comes as neither."""
+        routed = self.me.route(
+            "How do Kotlin webhook methods start?", space=space, limit=200, budget_bytes=200_000
+        )
+        stated = {one.memory_id for one in routed.statements}
+        assert stated <= {m.id for m, state in expected.items() if state == "holds"}, "Isolation: Route"
+        given = stated | {hit.id for hit in routed.hits}
+        for memory, state in expected.items():
+            if "method" in memory.now.text:
+                assert (memory.id in given) == (state == "holds"), ("statements in Route", routed.context)
 
     def check_export(self):
         if self.token.depth < 8:
