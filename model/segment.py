@@ -11,5 +11,5 @@ class Stored(NamedTuple):
     # Of the analyzer that made it.
     version: str
     passages: int
-    # How many vectors and findings about statements it has.
+    # How much work its vectors and statements stand for.
     extras: int

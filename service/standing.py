@@ -4,21 +4,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from itertools import takewhile
-from typing import NamedTuple
+
+import msgspec
 
 from sealmem.v1 import statements_pb2 as pb
 
-from ..common.batches import chunks
-from ..model.filter import Filter
-from ..model.memory import DEFAULT_SPACE, TURN_LAYER, USER_ROLE, now
+from ..model.memory import DEFAULT_SPACE, now
 from ..recall.index import own_turns
 from ..recall.index.arrays import Ints
 from ..recall.index.findings import Findings
-from ..recall.index.partition import Partition
 from ..recall.index.selection import Selection
-from ..recall.rank.exchange import persons_turn_before
 from ..recall.statements import giving
-from ..recall.statements import said as saying
 from ..recall.statements.replacement import Relation
 from ..recall.statements.said import Said
 from ..recall.statements.standing import Standing, Statement
@@ -35,20 +31,10 @@ _STATES = {
 _MOST_TRIED = 500
 
 
-class _Turns(NamedTuple):
-    part: Partition
-    heads: Ints
-
-
 def of(call: Call, reader: Reader, space: str) -> Standing:
     """In one space or, with none named, in all. Only turns that the caller could list take part."""
     who = reader.who
-    own = Filter(
-        layers=frozenset({TURN_LAYER}),
-        actors=frozenset({who.actor}),
-        roles=frozenset({USER_ROLE}),
-        not_yet_effective=False,
-    )
+    own = msgspec.structs.replace(own_turns.USER_TURNS, actors=frozenset({who.actor}))
     view = (who.actor, space, who.closed_spaces)
     selections = call.services.indexes.select(reader, own, listing=True)
     # The actor's own partition, if the caller has it, lasts from session to session.
@@ -56,8 +42,10 @@ def of(call: Call, reader: Reader, space: str) -> Standing:
     unchanged = (view, who.rights, who.barred_spaces, *map(_version, selections))
     if standing := cache.recall(unchanged):
         return standing
-    turns = [_Turns(selection.part, own_turns.chosen(selection)) for selection in selections]
-    stating = [(one.part.findings, _read(one, reader)) for one in turns]
+    stating = [
+        (one.part.findings, own_turns.read(one.part, own_turns.chosen(one), reader.get_many))
+        for one in selections
+    ]
     # Most turns state nothing, so most new ones change nothing here.
     same_statements = (view, *((found.serial, heads.tobytes()) for found, heads in stating if len(heads)))
     standing = cache.recall(same_statements) or Standing(_seen_from(space, who.closed_spaces, stating))
@@ -74,18 +62,6 @@ def _version(selection: Selection) -> Hashable:
     times = (part.valid_from, part.valid_until, part.superseded) if part.timed else ()
     passed = [int((column <= at).sum()) for column in times]
     return part.findings.serial, part.size, part.removed, *passed
-
-
-def _read(turns: _Turns, reader: Reader) -> Ints:
-    """Runs the finder on the turns that it has not seen, and returns those with a statement."""
-    part, findings = turns.part, turns.part.findings
-    with findings.lock:
-        for heads in chunks(findings.unread(turns.heads), 200):
-            memories = reader.get_many([part.id_of(head) for head in heads])
-            for head in heads:
-                if memory := memories.get(part.id_of(head)):
-                    findings.put(head, saying.in_turn(memory, persons_turn_before(part, head)))
-        return findings.stating(turns.heads)
 
 
 def _seen_from(space: str, closed: frozenset[str], stating: Sequence[tuple[Findings, Ints]]) -> list[Said]:

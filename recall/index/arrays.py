@@ -26,6 +26,14 @@ def with_room(array: Array, size: int) -> Array:
     return longer
 
 
+def distinct(numbers: Array) -> Ints:
+    """Each once, rising. This is many times quicker than `np.unique`, which hashes."""
+    numbers = np.sort(numbers).astype(np.int64, copy=False)
+    first = np.ones(len(numbers), np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=first[1:])
+    return numbers[first]
+
+
 def ranges(starts: Array, counts: Array) -> Ints:
     """Each start with the numbers after it, `count` in all."""
     counts = counts.astype(np.int64)

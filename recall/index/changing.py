@@ -36,8 +36,8 @@ def extended(part: Partition, segment: Segment) -> Partition:
     threads = part.threads.with_room(end, len(part.catalog.threads))
     if len(turns := (given["traits"] & TURN).nonzero()[0]):
         threads = threads.with_turns(columns, turns + start)
-    if "stateless" in given:
-        part.findings.put_none(given["stateless"].nonzero()[0] + start)
+    if segment.said is not None:
+        part.findings.take_in(start, given["read"], segment.said)
     blocks, tail = _posted(part, segment)
     return replace(
         part,
@@ -138,7 +138,7 @@ def exported(part: Partition, start: int, end: int) -> Segment:
     keep[start:end] = part.category[start:end] > 0
     kept = keep.nonzero()[0]
     columns = {name: part.columns[name][kept] for name in ("id", *COLUMNS, *(TIMES if part.timed else ()))}
-    columns["stateless"] = part.findings.stateless(kept)
+    columns["read"], said = part.findings.exported(kept)
     if part.vectors:
         # In this order, since a vector that is being added has its scale last.
         columns["scale"], columns["levels"] = (
@@ -155,4 +155,5 @@ def exported(part: Partition, start: int, end: int) -> Segment:
         [part.catalog.speakers.values_by_code[code] for code in speakers.tolist()],
         joined._replace(passages=(keep[start:end].cumsum() - 1)[joined.passages - start]),
         part.vectors.model if part.vectors else b"",
+        said,
     )

@@ -1,4 +1,4 @@
-"""What the finder made of a partition's turns. It is a cache, filled when statements are first asked for."""
+"""What the finder made of a partition's turns. It is a cache, filled on first use or by a job."""
 
 import threading
 from collections.abc import Hashable, Iterable
@@ -19,14 +19,12 @@ _serials = count()
 class Findings:
     """By the turn's head. A changed turn gets a new head, so nothing here goes out of date.
 
-    Whoever reads turns holds `lock`. A stored segment keeps which of them state nothing.
+    Whoever reads turns holds `lock`. Stored segments keep what was found.
     """
 
     def __init__(self) -> None:
         self.serial = next(_serials)
         self.lock = threading.Lock()
-        # How many turns have been read.
-        self.read = 0
         self.said: dict[int, tuple[Said, ...]] = {}
         self._states = np.zeros(1, np.int8)
         self._standings: dict[Hashable, Standing] = {}
@@ -40,23 +38,34 @@ class Findings:
         return list(heads.compress(self._states[heads] == _UNREAD).tolist())
 
     def put(self, head: int, said: tuple[Said, ...]) -> None:
-        self._states[head] = _SOME if said else _NONE
-        self.read += 1
         if said:
             self.said[head] = said
+        self._states[head] = _SOME if said else _NONE
 
     def stating(self, heads: Ints) -> Ints:
         return heads.compress(self._states[heads] == _SOME)
 
-    def stateless(self, heads: Ints) -> Mask:
+    def are_read(self, heads: Ints) -> Mask:
         states = self._states
-        found: Mask = (heads < len(states)) & (states.take(heads, mode="clip") == _NONE)
+        found: Mask = (heads < len(states)) & (states.take(heads, mode="clip") != _UNREAD)
         return found
 
-    def put_none(self, heads: Ints) -> None:
+    def exported(self, heads: Ints) -> tuple[Mask, dict[int, tuple[Said, ...]]]:
+        """Which of these have been read, and their statements by place in `heads`."""
+        read, said = self.are_read(heads), dict[int, tuple[Said, ...]]()
+        for place, head in zip(read.nonzero()[0].tolist(), heads[read].tolist(), strict=True):
+            if self._states[head] == _SOME:
+                # Another search may have dropped it since, and then it is not stored at all.
+                said[place] = self.said.get(head, ())
+        return read, said
+
+    def take_in(self, first: int, read: Mask, said: dict[int, tuple[Said, ...]]) -> None:
+        """The reverse of `exported`, for passages numbered from `first`."""
         with self.lock:
-            self.unread(heads)
+            self.unread(heads := read.nonzero()[0] + first)
             self._states[heads] = _NONE
+            for place, statements in said.items():
+                self.put(first + place, statements)
 
     def drop(self, heads: Iterable[int]) -> None:
         """A forgotten turn leaves no words here."""

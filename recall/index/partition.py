@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import NO_INTS, Array, Floats, Ints, with_room
+from .arrays import NO_INTS, Array, Floats, Ints, distinct, with_room
 from .catalog import Catalog
 from .findings import Findings
 from .postings import Postings, Wanted
@@ -179,5 +179,5 @@ class Partition:
                 block.by_time = order, self.occurred[order]
             order, times = block.by_time
             found += [order[first:end] for first, end in times.searchsorted(edges).reshape(-1, 2).tolist()]
-        passages: Ints = np.unique(np.concatenate(found))
+        passages = distinct(np.concatenate(found))
         return passages.compress(self.offset[passages] == 0)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import Stemmer
+from msgspec import msgpack
 
 from ...model.memory import Label, Sensitivity
+from ..statements.said import Said
 from . import arrays, postings
 from .arrays import Array
 from .postings import Postings
@@ -44,7 +46,7 @@ MARKS_SHIFT = 8
 class Segment(NamedTuple):
     """Its passages are numbered from 0, and `thread` and `speaker` are places in its own two lists."""
 
-    # COLUMNS and `id`. It may also have TIMES, `stateless` (see Findings), and `levels` and `scale`.
+    # COLUMNS and `id`. It may also have TIMES, `read` (see Findings), and `levels` and `scale`.
     columns: dict[str, Array]
     labels: Sequence[Label]
     speakers: Sequence[tuple[str, str]]
@@ -52,6 +54,8 @@ class Segment(NamedTuple):
     postings: Postings | list[list[str]]
     # What made its vectors.
     model: bytes = b""
+    # The statements in its turns, by head.
+    said: dict[int, tuple[Said, ...]] | None = None
 
     @property
     def size(self) -> int:
@@ -70,18 +74,25 @@ def id_term(id: str) -> str:
 
 def encode(segment: Segment) -> bytes:
     assert isinstance(segment.postings, Postings)
-    values = (segment.labels, segment.speakers, segment.model, list(segment.columns))
+    values = (
+        segment.labels,
+        segment.speakers,
+        segment.model,
+        list(segment.columns),
+        msgpack.encode(segment.said),
+    )
     return arrays.pack(values, segment.columns | {f"/{n}": a for n, a in segment.postings.arrays().items()})
 
 
 def decode(data: bytes) -> Segment:
-    (labels, speakers, model, names), found = arrays.unpack(data)
+    (labels, speakers, model, names, said), found = arrays.unpack(data)
     return Segment(
         {name: found.pop(name) for name in names},
         [Label(actor, session, Sensitivity(level), *rest) for actor, session, level, *rest in labels],
         [(author, role) for author, role in speakers],
         postings.from_arrays({name[1:]: array for name, array in found.items()}),
         model,
+        msgpack.decode(said, type=dict[int, tuple[Said, ...]] | None),
     )
 
 

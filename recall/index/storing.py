@@ -16,6 +16,8 @@ from .segment import LARGEST, NEVER
 
 # Fewer passages than this are built from their rows in a few dozen milliseconds.
 SMALLEST = 1000
+# Reading a turn for statements takes about as long as indexing this many.
+_COST_OF_READING = 15
 
 
 def has_gap(feed: Feed) -> bool:
@@ -74,7 +76,7 @@ def _live(part: Partition, after: int, upto: int) -> int:
 def _extras(part: Partition, after: int, upto: int) -> int:
     passages = np.arange(*_passages(part, after, upto))
     vectors = np.count_nonzero(part.vectors.tables.scale[passages]) if part.vectors else 0
-    return int(vectors + np.count_nonzero(part.findings.stateless(passages)))
+    return int(vectors + _COST_OF_READING * np.count_nonzero(part.findings.are_read(passages)))
 
 
 def _save(part: Partition, feed: Feed, after: int, upto: int) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Ints, with_room
+from .arrays import Array, Ints, distinct, with_room
 
 
 class Threads(NamedTuple):
@@ -40,11 +40,12 @@ class Threads(NamedTuple):
         later = (occurred[heads] > occurred[last]) | (
             (occurred[heads] == occurred[last]) & (position[heads] > position[last])
         )
-        known = np.unique(last[last > 0])
+        known = distinct(last[last > 0])
         # Turns nearly always arrive in order, and then only the end of a thread changes.
         if len(early := thread[heads[(last > 0) & ~later]]):
             old = np.flatnonzero(np.isin(thread[: passages[0]], early))
-            known = np.union1d(known, old[(columns["category"][old] > 0) & (columns["offset"][old] == 0)])
+            old = old[(columns["category"][old] > 0) & (columns["offset"][old] == 0)]
+            known = distinct(np.concatenate((known, old)))
         heads = np.concatenate((known, heads))
         heads = heads[np.lexsort((position[heads], occurred[heads], thread[heads]))]
         linked = thread[heads[1:]] == thread[heads[:-1]]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..index.own_turns import persons_turn_before
 from ..index.partition import Partition
 from ..index.segment import ASKS, ASSISTANT, CHATTER, CORRECTS
 from ..index.selection import Selection
@@ -41,14 +42,6 @@ def preceding(selections: Sequence[Selection], id: str) -> str:
 
 def _likeliest_first(selections: Sequence[Selection], id: str) -> list[Selection]:
     return sorted(selections, key=lambda selection: id not in selection.part.hints)
-
-
-def persons_turn_before(part: Partition, head: int) -> str:
-    for _ in range(_LOOK_AHEAD):
-        head = part.before.item(head)
-        if not part.traits.item(head) & ASSISTANT:
-            return part.id_of(head)
-    return ""
 
 
 def _after(part: Partition, head: int) -> Iterator[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..index.arrays import Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask, distinct
 from ..index.segment import ASKS, ASSISTANT
 from ..text import cues
 from .lexical import Lexical, Matches
@@ -23,10 +23,10 @@ def signal(lexical: Lexical) -> list[Scores]:
     enough = _ON_SUBJECT * max(float(words.max(initial=0)) for _, words, _ in telling)
     heads = [some[words * np.where(changed, _WITH_A_CHANGE, 1) >= enough] for some, words, changed in telling]
     times = [matches.part.occurred[some] for matches, some in zip(lexical.matches, heads, strict=True)]
-    distinct = np.unique(np.concatenate(times))
-    ages = [np.minimum(len(distinct) - 1 - distinct.searchsorted(at), 30) for at in times]
+    moments = distinct(np.concatenate(times))
+    ages = [np.minimum(len(moments) - 1 - moments.searchsorted(at), 30) for at in times]
     return [
-        Cells(some, matches.part.size).highest(_FADING**age * (len(distinct) > 1))
+        Cells(some, matches.part.size).highest(_FADING**age * (len(moments) > 1))
         for matches, some, age in zip(lexical.matches, heads, ages, strict=True)
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.arrays import Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask, distinct
 from ..index.segment import ASKS, CHATTER, TURN
 from ..index.selection import Selection
 from . import latest, ranking, widening
@@ -146,9 +146,10 @@ class _Source:
             return []
         part = self._part
         self.exhausted = all(len(heads) <= seeds for heads, _ in self._pools)
-        heads = self._seeds(seeds)
-        heads = np.sort(np.concatenate((heads, ranking.around(part, heads).ravel())))
-        scored, _ = self._selection.choose(heads[np.append(True, heads[1:] != heads[:-1])])
+        heads = distinct(self._seeds(seeds))
+        scored, _ = self._selection.choose(
+            distinct(np.concatenate((heads, ranking.around(part, heads).ravel())))
+        )
         heads = scored if self._scored is None else np.setdiff1d(scored, self._scored, assume_unique=True)
         self._scored = scored
         no_answer = None if self._worth is None else self._no_answer(heads)

@@ -9,13 +9,27 @@ import pytest
 
 from sealmem.recall.index import building, changing, segment, storing
 from sealmem.recall.rank import search, sums
+from sealmem.recall.statements import finder
 from sealmem.service.jobs import segments as job
 from sealmem.storage.feed import Feed
 
 from support import backfill, conversation, eventually, texts
 
 pytestmark = pytest.mark.usefixtures("tiny_segments")
-WORDS = ["heron", "egret", "car", "数据库", "Резервные", "why?", "x" * 70, "lake " * 230, "ref1234567", "I"]
+RULE = "From now on, start names with x_ and end files with _y."
+WORDS = [
+    "heron",
+    "egret",
+    "car",
+    "数据库",
+    "Резервные",
+    "why?",
+    "x" * 70,
+    "lake " * 230,
+    "ref1234567",
+    "I",
+    "Never use tabs.",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -121,18 +135,17 @@ def test_a_store_without_segments_gets_them_in_the_background(server, alice, ana
     assert (len(texts(alice, "heron", limit=50)), analyzed) == (20, [])
 
 
-def test_vectors_and_findings_come_back_with_a_segment(server, model, alice, monkeypatch):
+def test_vectors_and_statements_come_back_with_a_segment(server, model, alice, monkeypatch):
     server.restart(embedder=model.url)
-    backfill(alice, conversation("s", "my automobile", *(f"Is it {n}?" for n in range(7)), role="user"))
-    alice.resume()
+    backfill(alice, conversation("s", "my automobile", RULE, *(f"Is it {n}?" for n in range(6)), role="user"))
     alice.maintain("flush")
     store(alice)
     server.restart()
     asked, vectors = [], Feed.vectors
     monkeypatch.setattr(Feed, "vectors", lambda *given: asked.append(given[-1]) or vectors(*given))
     assert (texts(alice, "car")[0], asked) == ("my automobile", [[]])
-    alice.resume()
-    assert sum(part.findings.read for part in server.services.indexes.all_loaded().values()) == 0
+    monkeypatch.setattr(finder, "find", None)
+    assert [one.text for one in alice.resume().statements] == [RULE]
 
 
 @pytest.mark.parametrize("way", ["forget", "edit", "erase"])
