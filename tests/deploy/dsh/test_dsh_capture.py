@@ -106,7 +106,7 @@ def test_a_running_dsh_recovers_by_itself(server, dsh):
     assert "turns waiting: 2 (the server is not running" in chat.command("/memory status")
     server.start()
     assert eventually(lambda: turns(server.agent)[3:]) == ["Done."]
-    assert chat.say("hello").injected() == [rule]
+    assert chat.say("hello").injected("Standing notes") == [rule]
 
 
 def test_retries_wait_longer_each_time(dsh):
