@@ -57,6 +57,8 @@ def _gives_way(memory: Memory, keeper: Memory) -> bool:
 
 
 def _edits(keeper: Memory, rest: list[Memory]) -> list[Edit]:
-    tags = tuple(dict.fromkeys(tag for memory in (keeper, *rest) for tag in memory.tags))
+    # A compiled memory's tags must go when its session is erased, so only a keeper that goes too gets them.
+    giving = [memory for memory in rest if {*memory.compiled_from} <= {*keeper.compiled_from}]
+    tags = tuple(dict.fromkeys(tag for memory in (keeper, *giving) for tag in memory.tags))
     kept = replace(keeper, tags=tags[: limits.TAGS], seen=keeper.seen + sum(m.seen for m in rest))
     return [Edit(keeper, kept, keeper.id), *(Edit(memory, None, keeper.id) for memory in rest)]
