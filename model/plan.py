@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .memory import PROFILE_LAYER, Label, Memory, Progress
+from .memory import Label, Memory, Progress
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):
@@ -56,14 +56,6 @@ class Step(Struct, frozen=True, omit_defaults=True):
     def quoted(self) -> set[str]:
         """The ids of the memories whose words it may hold."""
         return {*self.sources, *(id for edit in self.edits for id in (edit.memory.id, *edit.memory.sources))}
-
-
-def reversals(before: list[Memory], after: list[Memory]) -> list[Edit]:
-    """The edits that lead from `after` back to `before`, in the order to apply them."""
-    old, new = ({memory.id: memory for memory in side} for side in (before, after))
-    edits = [Edit(new.get(id), old.get(id)) for id in sorted({*old, *new})]
-    # Removing a fact edits the profile, and a superseded fact holds again once its successor is gone.
-    return sorted(edits, key=lambda edit: (edit.memory.layer != PROFILE_LAYER, edit.after is not None))
 
 
 def same(one: Memory | None, other: Memory | None) -> bool:

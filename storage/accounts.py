@@ -1,6 +1,6 @@
 """What a caller may do with a tenant besides its memories: tokens, sessions, members and settings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -88,6 +88,10 @@ class Accounts:
         decisions.may_list_sessions(self._caller)
         opened = sessions.opened(self._rows, self._who.actor)
         return {name: at for name, at in work.checked(opened.items()) if decisions.can_enter(self._who, name)}
+
+    def erased_sessions(self, listed: Sequence[Owner]) -> set[Owner]:
+        decisions.may_list_sessions(self._caller)
+        return sessions.erased_among(self._rows, listed)
 
     def injection(self, session: str) -> Injection:
         who = decisions.in_session(self._who, session)

@@ -1,29 +1,41 @@
-"""The work that follows an erasure or an upgrade, in short transactions. Any replica may do or resume it."""
+"""The work that follows an erasure, a forget or an upgrade, in short transactions.
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
+A table lists each kind of it, so any replica may do it, and resume it after a crash.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ..auth.caller import server_caller
 from ..model import work
 from ..model.errors import Fault, Reason
 from ..model.memory import Owner, Sensitivity
-from .memories import conversion, erasure
+from .engine.database import marks
+from .memories import conversion, erasure, removal
 from .memories.changes import Changes
 from .store import Store
 
+# For each table: the column that names a piece of work, and the function that does the next part of one.
+_KINDS: dict[str, tuple[str, Callable[[Changes, Any], object]]] = {
+    "erasures": ("holder", erasure.clear),
+    "leftover_versions": ("id", removal.clear_versions),
+    "unconverted": ("actor", conversion.convert_next),
+}
 
-def _changes(store: Store, tenant: str) -> AbstractContextManager[Changes]:
-    return store.changes(server_caller(tenant, Sensitivity.SECRET))
 
-
-def steps_of(store: Store, tenant: str, owner: Owner) -> Iterator[None]:
+def steps_of(store: Store, tenant: str, owner: Owner) -> Iterator[bool]:
     """Delete what the erasure of this owner has left. It yields after each transaction."""
-    sql, name = "SELECT holder FROM erasures WHERE owner = ? LIMIT 1", store.keyring(tenant).name_of(owner)
-    while found := store.db.execute(sql, (name,)):
-        work.check()
-        with _changes(store, tenant) as changes:
-            erasure.clear(changes, found[0][0])
-        yield
+    return _steps(store, tenant, "erasures", "owner = ?", [store.keyring(tenant).name_of(owner)])
+
+
+def steps_of_forgotten(store: Store, tenant: str, ids: Sequence[str]) -> Iterator[bool]:
+    """Likewise, the older versions that these memories have left."""
+    return _steps(store, tenant, "leftover_versions", f"id IN ({marks(ids)})", ids)
+
+
+def convert(store: Store, tenant: str, actor: str) -> None:
+    """Call it before an erasure, which would otherwise convert all the actor's rows in one transaction."""
+    all(_steps(store, tenant, "unconverted", "actor = ?", [actor]))
 
 
 def step(store: Store) -> bool:
@@ -32,7 +44,7 @@ def step(store: Store) -> bool:
     for tenant in _waiting(store):
         try:
             with work.doing(work.Work(tenant)), store.skipping_held():
-                worked |= _step(store, tenant)
+                worked |= any(next(_steps(store, tenant, table), False) for table in _KINDS)
         except Fault as fault:
             # Neither keeps the other tenants from their turn. Damage is already reported.
             if fault.reason not in (Reason.DAMAGED, Reason.TOO_BUSY):
@@ -41,23 +53,20 @@ def step(store: Store) -> bool:
 
 
 def _waiting(store: Store) -> list[str]:
-    has = "EXISTS (SELECT 1 FROM {} WHERE tenant = name)".format
-    if not store.db.execute(
-        "SELECT 1 WHERE EXISTS (SELECT 1 FROM erasures) OR EXISTS (SELECT 1 FROM unconverted)"
-    ):
+    in_any = " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE {{0}})" for table in _KINDS).format
+    # Usually no tenant has any, which is much quicker to learn.
+    if not store.db.execute(f"SELECT 1 WHERE {in_any('TRUE')}"):
         return []
-    sql = f"SELECT name FROM tenants WHERE {has('erasures')} OR {has('unconverted')}"
-    return [name for (name,) in store.db.execute(sql)]
+    return [name for (name,) in store.db.execute(f"SELECT name FROM tenants WHERE {in_any('tenant = name')}")]
 
 
-def _step(store: Store, tenant: str) -> bool:
-    for (holder,) in store.db.execute("SELECT holder FROM erasures WHERE tenant = ? LIMIT 1", (tenant,)):
-        with _changes(store, tenant) as changes:
-            erasure.clear(changes, holder)
-        return True
-    for (actor,) in store.db.execute("SELECT actor FROM unconverted WHERE tenant = ? LIMIT 1", (tenant,)):
-        with _changes(store, tenant) as changes:
-            if ids := conversion.waiting(changes, actor, f"LIMIT {conversion.AT_ONCE}"):
-                conversion.convert(changes, actor, ids)
-        return True
-    return False
+def _steps(
+    store: Store, tenant: str, table: str, where: str = "TRUE", params: Sequence[Any] = ()
+) -> Iterator[bool]:
+    column, do_next = _KINDS[table]
+    sql = f"SELECT {column} FROM {table} WHERE tenant = ? AND {where} LIMIT 1"
+    while found := store.db.execute(sql, (tenant, *params)):
+        with store.changes(server_caller(tenant, Sensitivity.SECRET)) as changes:
+            changes.makes_room = True
+            do_next(changes, found[0][0])
+        yield True

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..auth import decisions
 from ..auth.caller import Caller
-from ..model import plan, work, writing
+from ..model import work, writing
 from ..model.errors import damaged, not_found
 from ..model.memory import Label, Memory, Owner, Progress, Sensitivity
 from ..model.plan import Edit, Step
@@ -163,14 +163,11 @@ class Reader:
             ids = [row[columns.ID] for row in work.checked(page) if self._verifies(row)]
             examined += len(ids)
             for table in sealed_by("data key"):
-                for row in work.checked(self._rows_of(ids, table.name)):
+                for row in work.checked(finding.rows_of(self._rows, ids, table.name)):
                     hidden = table.columns == MEMORY_COLUMNS and not self._verifies(row)
                     if not hidden and self._rows.lost(table.name, row):
                         failed.update({row[columns.ID]} & self._rows.damaged)
         return examined, sorted(failed)
-
-    def _rows_of(self, ids: Sequence[str], table: str) -> Iterator[Row]:
-        return finding.all_versions(self._rows, ids) if table == "versions" else self._rows.by_ids(ids, table)
 
     def _verifies(self, row: Row) -> bool:
         if not self.caller.all_owners:
@@ -222,15 +219,14 @@ class Reader:
         session = label.session if decisions.can_enter(self.who, label.session) else self.who.session
         return self.caller._replace(principal=replace(self.who, session=session)).lists(label)
 
-    def reversals(self, run: Run, private_only: bool) -> list[Edit]:
+    def reversals(self, run: Run, private_only: bool) -> Iterator[Edit]:
         """The edits that take one of the caller's runs back, in the order to apply them."""
         audience = self.audiences[-1] if private_only else None
-        before, after = (
-            [
-                m
-                for m in self._open(undo.copies(self._rows, self.who.actor, run, image, audience))
-                if self.caller.lists(m.label)
-            ]
-            for image in ("before", "after")
-        )
-        return plan.reversals(before, after)
+        for id in undo.changed_ids(self._rows, self.who.actor, run, audience):
+            before, after = (self._copy(run, id, image) for image in ("before", "after"))
+            if before or after:
+                yield Edit(after, before)
+
+    def _copy(self, run: Run, id: str, image: str) -> Memory | None:
+        found = self._open(undo.copy(self._rows, run, id, image))
+        return next((memory for memory in found if self.caller.lists(memory.label)), None)

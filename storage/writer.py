@@ -186,7 +186,8 @@ class Writer(Reader):
     def _is_damaged(self, id: str) -> bool:
         """Only an admin who asks for all owners is told."""
         found = self._rows.by_ids([id]) if self.caller.all_owners else ()
-        return any(row[columns.TENANT] == self.who.tenant and not self._rows.unseal(row) for row in found)
+        self._rows.sound(row for row in found if row[columns.TENANT] == self.who.tenant)
+        return self.caller.all_owners and id in self._rows.damaged
 
     def erase(self, owner: Owner, request: Request) -> dict[str, Any]:
         """The report counts only the memories that the caller may read."""

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sealmem.recall.index import building, changing, loading, storing
+from sealmem.storage import erasing
 
 import postgres
 from mock_model import MockModel
@@ -139,3 +140,12 @@ def tiny_segments(monkeypatch):
     monkeypatch.setattr(building, "_TERMS_AT_ONCE", 20)
     monkeypatch.setattr(changing, "_MOST_TAIL_TERMS", 20)
     monkeypatch.setattr(loading, "_FEWEST_REMOVED_TO_COMPACT", 2)
+
+
+@pytest.fixture
+def cut_off():
+    """As if the server died once the keys were destroyed. Calling it lets the work go on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(erasing, "steps_of", lambda *_: ())
+        patch.setattr(erasing, "step", lambda _: False)
+        yield patch.undo

@@ -1,9 +1,13 @@
 """Forget: memories by id, or a whole session or actor."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from sealmem.v1.memory_pb2 import ForgetRequest, ForgetResponse
 
+from ...auth import decisions
 from ...model import limits
-from ...model.errors import invalid
+from ...model.errors import Fault, invalid
 from ...model.memory import Owner
 from ...storage import erasing
 from .. import wire
@@ -22,12 +26,24 @@ def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
     limits.check_name("actor", owner.actor)
     if owner.session:
         limits.check_name("session", owner.session)
-    with call.writer(request.all_owners) as writer:
-        if request.ids:
-            return ForgetResponse(**writer.forget(list(dict.fromkeys(request.ids)), request.override, once))
-        reply = ForgetResponse(**writer.erase(owner, once))
-    # The keys are gone. Whatever rows there is no time to delete now, a background job deletes.
-    for _ in erasing.steps_of(call.services.store, call.who.tenant, owner):
-        if call.seconds_left() < _SECONDS_TO_REPLY:
-            break
-    return reply
+    store, tenant = call.services.store, call.who.tenant
+    if ids := list(dict.fromkeys(request.ids)):
+        with call.writer(request.all_owners) as writer:
+            outcome = writer.forget(ids, request.override, once)
+        _while_time_is_left(erasing.steps_of_forgotten(store, tenant, ids), call)
+    else:
+        # The writer decides again. This only keeps a caller who will be refused from starting the work.
+        decisions.may_erase(call.reader(request.all_owners).caller, owner)
+        erasing.convert(store, tenant, owner.actor)
+        with call.writer(request.all_owners) as writer:
+            outcome = writer.erase(owner, once)
+        _while_time_is_left(erasing.steps_of(store, tenant, owner), call)
+    return ForgetResponse(**outcome)
+
+
+def _while_time_is_left(steps: Iterator[bool], call: Call) -> None:
+    """The call has committed, so it succeeds whatever happens here. A background job does the rest."""
+    with suppress(Fault):
+        for _ in steps:
+            if call.seconds_left() < _SECONDS_TO_REPLY:
+                break

@@ -28,7 +28,9 @@ def list_sessions(request: pb.ListSessionsRequest, call: Call) -> pb.ListSession
     decisions.may_list_sessions(call.reader(request.all_owners).caller)
     page, token = Pages(request, call, default=100).cut_kept(lambda: _sessions(call, request.all_owners))
     reply = pb.ListSessionsResponse(next_page_token=token)
-    for owner, memories, last_at, has_private in page:
+    # The list may have been made before an erasure, or from an index that still has its rows.
+    erased = call.accounts(request.all_owners).erased_sessions([one.owner for one in page])
+    for owner, memories, last_at, has_private in (one for one in page if one.owner not in erased):
         out = reply.sessions.add(**owner._asdict(), memories=memories, has_private=has_private)
         wire.set_time(out.last_at, last_at)
     return reply

@@ -84,6 +84,10 @@ class Keyring:
     def create(self, tx: Transaction, owner: Owner) -> Key:
         return self._add(tx, self.name_of(owner), Key.random(), now())
 
+    def create_spare(self, tx: Transaction, owner: Owner) -> Key:
+        """It is dated before all others, so it never takes the place of the owner's real key."""
+        return self._add(tx, self.name_of(owner), Key.random(), 0)
+
     def renew(self, tx: Transaction, name: bytes, since: int) -> Key | None:
         """The owner's newest key, which is first replaced if it was made before `since`."""
         key, created_at = self.newest(tx, name)

@@ -60,6 +60,7 @@ _ALL = (
     Table("segment_parts", None),
     Table("origins", "data", ("holder",), cleared_later=True),
     Table("erasures", "data", ("holder",), cleared_later=True),
+    Table("leftover_versions", "data", ("tenant",)),
     Table("unconverted", "data", ("tenant",)),
     Table("tombstones", "data", ("holder",)),
     Table("progress", "data", ("holder",)),

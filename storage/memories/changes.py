@@ -10,7 +10,9 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from ...auth.caller import Caller
+from ...model.errors import Fault, Reason
 from ...model.event import Action
+from ...model.limits import MIB
 from ...model.memory import Category, Memory, Owner, now
 from ..crypto.nesting import Nest
 from ..crypto.sealing import Key
@@ -22,7 +24,9 @@ from . import columns, journal, origins, sections, segments
 from .journal import Journal
 from .rows import Rows
 
-_OF_A_MEMORY = [name for name, table in TABLES.items() if "id" in table.belongs_to]
+_OF_A_MEMORY = [name for name, table in TABLES.items() if "id" in table.belongs_to and name != "versions"]
+# How many older versions one transaction deletes, and how many bytes of them.
+_VERSIONS_AT_ONCE, _VERSION_BYTES_AT_ONCE = 1000, 8 * MIB
 
 
 class Changes(Rows):
@@ -41,6 +45,7 @@ class Changes(Rows):
         self.removed: list[Category] = []
         # A tenant that is over its quota can still make room, even where that rewrites other rows.
         self.makes_room = False
+        self._versions_left, self._version_bytes_left = _VERSIONS_AT_ONCE, _VERSION_BYTES_AT_ONCE
 
     def close(self) -> None:
         if self.journal:
@@ -87,11 +92,26 @@ class Changes(Rows):
             self.removed.append(row[4:])
         if self.journal:
             self.journal.keep_versions(ids)
+            self.tx.delete("versions", f"id IN ({marks(ids)})", ids)
         else:
             journal.purge(self.tx, ids)
+            self.delete_versions(ids)
         for table in _OF_A_MEMORY:
             self.tx.delete(table, f"id IN ({marks(ids)})", ids)
         origins.drop_unused(self.tx, ids)
+
+    def delete_versions(self, ids: Sequence[str]) -> None:
+        """Of memories that are removed. What does not fit in this transaction is noted for later ones."""
+        source = f"FROM versions WHERE id IN ({marks(ids)})"
+        sql = f"SELECT id, version, length(sealed) {source} LIMIT {self._versions_left + 1}"
+        for id, version, size in self.db.execute(sql, ids):
+            if min(self._versions_left, self._version_bytes_left) <= 0:
+                note = "INSERT INTO leftover_versions VALUES (?, ?) ON CONFLICT DO NOTHING"
+                self.db.many(note, [(self.tenant, one) for one in ids])
+                return
+            self._versions_left -= 1
+            self._version_bytes_left -= size
+            self.tx.delete("versions", "id = ? AND version = ?", (id, version))
 
     def _rows_of(self, memories: Sequence[Memory]) -> Iterator[Row]:
         """What a session's turns have in common is worked out once. Only what was compiled needs a nest."""
@@ -118,6 +138,15 @@ class Changes(Rows):
         self.tx.encryptions += 1
         keys = [self._sealing_key(owner) for owner in dict.fromkeys(owners)]
         return (*clear, Nest(keys, plain).seal(TABLES[table].context + clear))
+
+    def work_around_damaged_key(self, owner: Owner) -> None:
+        """If the owner's key is damaged, this transaction seals with a spare one, which dies with it too."""
+        try:
+            self.key_of_owner(owner)
+        except Fault as fault:
+            if fault.reason is not Reason.DAMAGED:
+                raise
+            self._owner_keys[owner] = self.keyring.create_spare(self.db, owner)
 
     def destroyed(self, key_ids: Iterable[bytes]) -> None:
         """This transaction opens nothing more with these keys."""

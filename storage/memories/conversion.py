@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from ...common.batches import chunks
 from ...model.memory import Memory
 from ..engine.database import Row, marks
 from ..tenancy import sessions
-from . import columns, erasure, origins
+from . import columns, erasure, finding, origins
 from .changes import Changes
 
 AT_ONCE = 50
@@ -16,18 +15,21 @@ _COPIES = ("undo", "versions", "memories")
 
 def convert_all(changes: Changes, actor: str) -> None:
     """An erasure cannot wait for the background job."""
-    for part in chunks(waiting(changes, actor), AT_ONCE):
-        convert(changes, actor, part)
+    while convert_next(changes, actor):
+        pass
 
 
-def waiting(changes: Changes, actor: str, limit: str = "") -> list[str]:
-    sql = f"SELECT id FROM unconverted WHERE tenant = ? AND actor = ? {limit}"
-    return [id for (id,) in changes.db.execute(sql, (changes.tenant, actor))]
+def convert_next(changes: Changes, actor: str) -> bool:
+    """False if none of the actor's memories was waiting."""
+    sql = f"SELECT id FROM unconverted WHERE tenant = ? AND actor = ? LIMIT {AT_ONCE}"
+    if ids := [id for (id,) in changes.db.execute(sql, (changes.tenant, actor))]:
+        convert(changes, actor, ids)
+    return bool(ids)
 
 
 def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
-    changes.makes_room = True
-    opened = ((table, row, changes.unseal(row)) for table in _COPIES for row in changes.by_ids(ids, table))
+    rows = ((table, row) for table in _COPIES for row in finding.rows_of(changes, ids, table))
+    opened = ((table, row, changes.unseal(row)) for table, row in rows)
     found = [(table, row, memory) for table, row, memory in opened if memory and memory.compiled_from]
     # An old backup may have what was compiled from a session that is erased. A key is made for that
     # session and destroyed, so that this goes the way of all that is erased.
@@ -35,6 +37,8 @@ def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
     ended = [owner for owner in owners if sessions.erased(changes, owner)]
     for owner in ended:
         changes.keyring.create(changes.db, owner)
+    for owner in owners:
+        changes.work_around_damaged_key(owner)
     for table, row, memory in found:
         _reseal(changes, table, row, memory)
     for name in map(changes.keyring.name_of, ended):
@@ -45,8 +49,10 @@ def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
 
 def _reseal(changes: Changes, table: str, old: Row, memory: Memory) -> None:
     new = changes.row_of(memory)
-    sql = f"UPDATE {table} SET fingerprint = ?, sealed = ? WHERE id = ? AND sealed = ? RETURNING 1"
-    updated = changes.db.execute(sql, (new[columns.FINGERPRINT], new[-1], memory.id, old[-1]))
+    sql = (
+        f"UPDATE {table} SET lookup = ?, fingerprint = ?, sealed = ? WHERE id = ? AND sealed = ? RETURNING 1"
+    )
+    updated = changes.db.execute(sql, (*new[columns.LOOKUP :], memory.id, old[-1]))
     changes.tx.bytes += len(updated) * (len(new[-1]) - len(old[-1]))
     origins.note(changes.tx, [memory])
     for row in changes.by_ids([memory.id], "vectors") if table == "memories" else ():

@@ -18,15 +18,12 @@ from ..crypto.sealing import ID_END
 from ..engine.database import Row, marks
 from ..engine.tables import OWNER_COLUMNS, TABLES
 from ..tenancy import policies, sessions
-from . import columns, journal, origins, removal, segments
+from . import columns, finding, journal, origins, removal, segments
 from .changes import Changes
 
 # What one transaction deletes.
 ROWS_AT_ONCE, _BYTES_AT_ONCE = 50, MIB
 _CATEGORY = "sensitivity, layer, space"
-_HOLDER_LIVES = "NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.holder = memories.holder)"
-_ORIGIN_LIVES = """NOT EXISTS (SELECT 1 FROM origins JOIN erasures USING (holder)
-                   WHERE origins.id = memories.id AND whole = 1)"""
 
 
 class Erased(NamedTuple):
@@ -38,6 +35,8 @@ class Erased(NamedTuple):
 
 def erase(changes: Changes, owner: Owner) -> Erased:
     name_of = changes.keyring.name_of
+    # A cached key whose stored row is damaged would open a section, and then fail to seal what is left.
+    changes.keyring.forget_cached()
     ended = [owner.session] if owner.session else sessions.opened(changes, owner.actor)
     session_names = [name_of(Owner(owner.actor, session)) for session in ended]
     names = list({name_of(owner), *session_names})
@@ -91,7 +90,8 @@ def _dead(changes: Changes, holders: list[bytes]) -> tuple[Counter[Category], li
     counts, ids = Counter[Category](), list[str]()
     for part in chunks(holders):
         own = f"holder IN ({marks(part)})"
-        for where in (own, f"id IN (SELECT id FROM origins WHERE {own} AND whole = 1) AND {_HOLDER_LIVES}"):
+        compiled = f"id IN (SELECT id FROM origins WHERE {own} AND whole = 1)"
+        for where in (own, f"{compiled} AND NOT {finding.HOLDER_ERASED}"):
             counts += _count(changes, where, part)
             sql = f"SELECT id FROM memories WHERE {where} LIMIT {MOST_IDS - len(ids)}"
             ids += [id for (id,) in changes.db.execute(sql, part)]
@@ -103,7 +103,7 @@ def surviving(changes: Changes, owner: Owner) -> Counter[Category]:
     # As in the index `memories_by_writer`.
     notes = f"(layer <> '{TURN_LAYER}' OR session = '')"
     own = "tenant = ? AND actor = ?" + " AND session = ?" * bool(owner.session)
-    where = f"{own} AND {notes} AND {_HOLDER_LIVES} AND {_ORIGIN_LIVES}"
+    where = f"{own} AND {notes} AND NOT {finding.ERASED}"
     return _count(changes, where, (changes.tenant, *filter(None, owner)))
 
 
@@ -114,7 +114,6 @@ def _count(changes: Changes, where: str, params: Sequence[object]) -> Counter[Ca
 
 def clear(changes: Changes, holder: bytes) -> None:
     """Delete the next few of an erased holder's rows or, if none is left, the note that some are."""
-    changes.makes_room = True
     for at, revision in changes.db.execute("SELECT at, revision FROM erasures WHERE holder = ?", (holder,)):
         if not (_clear_compiled(changes, holder, revision) or _clear_own(changes, holder, at)):
             changes.tx.delete("erasures", "holder = ?", (holder,))
@@ -177,7 +176,9 @@ def _settle(changes: Changes, id: str, hides: str = "") -> None:
             removal.strip_section(changes, memory, lambda _: False)
         else:
             origins.note(changes.tx, [memory])
-    for row in changes.by_ids([id], "versions"):
+    # Removing a memory sees to its versions, however many they are.
+    lives = any(finding.by_ids(changes, [id]))
+    for row in finding.rows_of(changes, [id], "versions") if lives else ():
         if changes.lost("versions", row):
             changes.tx.delete("versions", "id = ? AND sealed = ?", (id, row[-1]))
     if any(changes.lost("undo", row) for row in changes.by_ids([id], "undo")):

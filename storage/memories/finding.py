@@ -19,6 +19,12 @@ _AT_ONCE = 250
 _FIRST_PAGE = 8
 _BRIEF = MEMORY_COLUMNS.replace("sealed", SEALED_IF_SMALL)
 _CLEAR = MEMORY_COLUMNS.replace("sealed", "NULL")
+# Conditions on `memories`: an erasure has destroyed its label's key, or its origin's, and not yet the row.
+# An actor may come back and write more before that, hence the revisions.
+HOLDER_ERASED = """EXISTS (SELECT 1 FROM erasures
+    WHERE erasures.holder = memories.holder AND erasures.revision >= memories.revision)"""
+ERASED = f"""({HOLDER_ERASED} OR EXISTS (SELECT 1 FROM origins JOIN erasures USING (holder)
+    WHERE origins.id = memories.id AND whole = 1 AND erasures.revision >= origins.revision))"""
 
 
 def where(rows: Rows, condition: str, params: Sequence[Any], table: str = "memories") -> list[Row]:
@@ -36,10 +42,12 @@ def whole(rows: Rows, row: Row, table: str = "memories") -> list[Row]:
 
 def by_ids(rows: Rows, ids: Iterable[str], sealed: bool = True) -> Iterator[Row]:
     """In the order of `ids`, each once. Without `sealed`, not even a small text is fetched."""
+    # Opening a row shows that it is erased. One that will not be opened has to be left out here.
+    source = f"{_BRIEF} FROM memories WHERE" if sealed else f"{_CLEAR} FROM memories WHERE NOT {ERASED} AND"
     for given in chunks(list(dict.fromkeys(ids)), _AT_ONCE):
         # PostgreSQL refuses some characters, which no id has.
         if part := [id for id in given if id and id.isprintable()]:
-            sql = f"SELECT {_BRIEF if sealed else _CLEAR} FROM memories WHERE id IN ({marks(part)})"
+            sql = f"SELECT {source} id IN ({marks(part)})"
             found = {row[columns.ID]: row for row in rows.db.execute(sql, part)}
             yield from (found[id] for id in part if id in found)
 
@@ -67,11 +75,14 @@ def by_text(rows: Rows, label: Label, text: str) -> Iterator[Row]:
             yield from where(rows, same, params)
 
 
-def all_versions(rows: Rows, ids: Sequence[str]) -> Iterator[Row]:
-    """Whole, but with only one large one at a time."""
+def rows_of(rows: Rows, ids: Sequence[str], table: str) -> Iterator[Row]:
+    """These memories' rows in a table. There may be any number of versions, so large ones come singly."""
+    if table != "versions":
+        yield from rows.by_ids(ids, table)
+        return
     for part in chunks(ids, _AT_ONCE):
-        for row in where(rows, f"id IN ({marks(part)})", part, "versions"):
-            yield from whole(rows, row, "versions")
+        for row in where(rows, f"id IN ({marks(part)})", part, table):
+            yield from whole(rows, row, table)
 
 
 def versions(rows: Rows, id: str, below: int) -> Iterator[Row]:

@@ -32,6 +32,14 @@ def remove(changes: Changes, ids: Sequence[str], tombstone: bool = False) -> Non
         retract(changes, gone)
 
 
+def clear_versions(changes: Changes, id: str) -> None:
+    """Delete the next few older versions of a removed memory."""
+    changes.tx.delete("leftover_versions", "tenant = ? AND id = ?", (changes.tenant, id))
+    # The note is not sealed, so it is not trusted to name a memory that is gone.
+    if not any(finding.by_ids(changes, [id], sealed=False)):
+        changes.delete_versions([id])
+
+
 def reinstate(changes: Changes, successor: Memory) -> None:
     """Bring back what another owner wrote, once the memory that hid it goes."""
     reinstate_hidden(changes, successor.supersedes, successor.id, successor.actor)

@@ -1,16 +1,23 @@
 """The register of sessions, which also remembers the erased ones."""
 
+from collections.abc import Sequence
+
 from ...model.errors import Fault, Reason, quote
 from ...model.memory import Owner, now
-from ..engine.database import Row
+from ..engine.database import Row, marks
 from ..memories.rows import Rows
 from .staging import VISIBLE
 from .transaction import TenantTransaction
 
 
 def erased(rows: Rows, owner: Owner) -> bool:
-    sql = "SELECT 1 FROM sessions WHERE holder = ? AND erased_at IS NOT NULL"
-    return bool(rows.db.execute(sql, (rows.keyring.name_of(owner),)))
+    return bool(erased_among(rows, [owner]))
+
+
+def erased_among(rows: Rows, owners: Sequence[Owner]) -> set[Owner]:
+    by_name = {rows.keyring.name_of(owner): owner for owner in owners}
+    sql = f"SELECT holder FROM sessions WHERE holder IN ({marks([*by_name])}) AND erased_at IS NOT NULL"
+    return {by_name[name] for (name,) in rows.db.execute(sql, list(by_name))} if owners else set()
 
 
 def register(rows: Rows, owner: Owner) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...model.memory import TURN_LAYER, Label, Memory, Owner, Sensitivity, now
+from ...model.memory import PROFILE_LAYER, TURN_LAYER, Label, Memory, Owner, Sensitivity, now
 from ...model.run import UNDO_LIFETIME, Run, first_id
 from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
@@ -27,15 +27,20 @@ def runs(rows: Rows, actor: str) -> dict[Run, Counter[Label]]:
     return found
 
 
-def copies(rows: Rows, actor: str, run: Run, image: str, audience: bytes | None) -> list[Row]:
-    """The rows as they were `before` or `after` the run."""
-    where, params = (
-        "runner = ? AND run = ? AND image = ?",
-        [rows.keyring.name_of(Owner(actor)), run.id, image],
-    )
-    return rows.where(
-        "undo", where + " AND audience = ?" * bool(audience), params + [audience] * bool(audience)
-    )
+def changed_ids(rows: Rows, actor: str, run: Run, audience: bytes | None) -> list[str]:
+    """The memories that the actor's run changed, in one audience or all, in the order to take them back."""
+    where = "runner = ? AND run = ? AND image <> 'older'" + " AND audience = ?" * bool(audience)
+    params = (rows.keyring.name_of(Owner(actor)), run.id, *filter(None, [audience]))
+    found = rows.db.execute(f"SELECT id, layer, image FROM undo WHERE {where}", params)
+    existed = {id for id, _, image in found if image == "before"}
+    # Removing a fact edits the profile, and a superseded fact holds again once its successor is gone.
+    order = {id: (layer != PROFILE_LAYER, id in existed, id) for id, layer, _ in found}
+    return sorted(order, key=order.__getitem__)
+
+
+def copy(rows: Rows, run: Run, id: str, image: str) -> list[Row]:
+    """A memory's row as it was `before` or `after` the run, if it had one."""
+    return rows.where("undo", "id = ? AND run = ? AND image = ?", (id, run.id, image))
 
 
 def restore_versions(changes: Changes, run: Run, id: str) -> None:

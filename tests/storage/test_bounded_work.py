@@ -1,12 +1,16 @@
 """A call's work is counted in rows opened, and follows what it sends and gets, not what is stored."""
 
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from sealmem.model import limits
 from sealmem.storage.feed import Feed
+from sealmem.storage.memories import changes
 from sealmem.storage.memories.rows import EVERYONE, Rows
+from sealmem.storage.tenancy.transaction import TenantTransaction
+from sealmem.storage.writer import Writer
 
 from support import reason
 
@@ -120,8 +124,41 @@ def test_forgetting_a_successor_does_not_open_its_owners_predecessor(alice, open
     assert opened(alice.forget, successor.id) == opened(alice.forget, alice.write("plain").id)
 
 
-def test_an_index_is_fed_large_memories_one_at_a_time_and_in_order(server, alice):
+def test_an_index_is_fed_large_memories_one_at_a_time_and_in_order(server, alice, monkeypatch):
     written = alice.write_many([{"text": text} for text in ("a", "b", LARGE, LARGE, "c")])
-    pages = list(Feed(server.services.store, "default", EVERYONE).changed_since(0))
-    assert [len(page) for page in pages] == [2, 1, 1, 1]
-    assert [memory.id for page in pages for memory in page] == [one.id for one in written]
+    fetched, where = [], Rows.where
+    monkeypatch.setattr(Rows, "where", lambda *given: fetched.append(1) or where(*given))
+    changed = Feed(server.services.store, "default", EVERYONE).changed(0, 2**62)
+    fed = [(memory.id, len(fetched)) for _, memory in changed]
+    assert fed == list(zip((one.id for one in written), (0, 0, 1, 2, 2), strict=True))
+
+
+def test_a_long_history_is_deleted_over_several_transactions(server, alice, monkeypatch):
+    monkeypatch.setattr(changes, "_VERSION_BYTES_AT_ONCE", 2 * limits.MIB)
+    forgotten, kept = (alice.write(text) for text in (LARGE, "kept"))
+    for n in range(7):
+        for memory in (forgotten, kept):
+            alice.update(memory.id, importance=n / 100)
+    deleted, delete = Counter(), TenantTransaction.delete
+
+    def counting(tx, table, *condition):
+        count = delete(tx, table, *condition)
+        deleted[tx] += count * (table == "versions")
+        return count
+
+    monkeypatch.setattr(TenantTransaction, "delete", counting)
+    alice.forget(forgotten.id)
+    assert sorted((+deleted).values()) == [1, 3, 3]
+    assert server.sql("SELECT id FROM versions") == [(kept.id,)] * 7
+    assert server.operator.tenants()[0].bytes < 10_000
+
+
+@pytest.mark.any_engine
+def test_undo_opens_its_copies_as_it_comes_to_them(alice, monkeypatch):
+    alice.write_many([{"text": LARGE, "valid_until": "2020-01-01"}] * 9)
+    run = alice.maintain("scrub", apply=True).run
+    events, nest, undo = [], Rows.nest, Writer.undo
+    monkeypatch.setattr(Rows, "nest", lambda *given: events.append("open") or nest(*given))
+    monkeypatch.setattr(Writer, "undo", lambda *given, **more: events.append("apply") or undo(*given, **more))
+    assert alice.maintain("undo", apply=True, run=run).affected == 9
+    assert events.index("apply") <= 4

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from thief import Thief, from_backup, live_bytes, logged_bytes
 
 from sealmem.model.memory import Compiled, Line, Memory, Owner
-from sealmem.storage import erasing
 from sealmem.storage.crypto import nesting
 from sealmem.storage.memories import erasure, sections
 
@@ -129,15 +128,6 @@ def test_a_compiled_memory_is_found_by_its_text_and_key(alice):
     chat = alice.session("a")
     [fact] = chat.write_many([{"text": "heron", "key": "k", "carried": {"compiled": True}}])
     assert chat.write("heron", dedupe=True).id == alice.get_by_key("k").id == fact.id
-
-
-@pytest.fixture
-def cut_off():
-    """As if the server died once the keys were destroyed. Calling it lets the work go on."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(erasing, "steps_of", lambda *_: ())
-        patch.setattr(erasing, "step", lambda _: False)
-        yield patch.undo
 
 
 def test_rows_that_wait_to_be_deleted_are_gone_and_no_damage(server, admin, alice, cut_off):
