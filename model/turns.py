@@ -25,6 +25,11 @@ class Turns:
         self._waiting: dict[str, deque[threading.Event]] = {}
         self._lock = threading.Lock()
 
+    @property
+    def wanted(self) -> bool:
+        """Whether anybody waits."""
+        return bool(self._waiting)
+
     @contextmanager
     def take(self, seconds: float = float("inf")) -> Iterator[None]:
         """Wait for a slot for the current work's tenant, until its caller goes or `seconds` have passed."""

@@ -58,9 +58,13 @@ class Call:
         return self.services.store.reader(self._caller(who or self.who, all_owners, secret))
 
     @contextmanager
-    def writer(self, all_owners: bool = False, who: Principal | None = None) -> Iterator[Writer]:
+    def writer(
+        self, all_owners: bool = False, who: Principal | None = None, shared: bool = False
+    ) -> Iterator[Writer]:
         """One transaction. It reads `secret` memories too, so a handler must not return their text."""
-        with self.services.store.writer(self._caller(who or self.who, all_owners, secret=True)) as writer:
+        with self.services.store.writer(
+            self._caller(who or self.who, all_owners, secret=True), shared
+        ) as writer:
             yield writer
         self.services.indexes.drop(self.who.tenant, writer.erased)
         if self.services.embedding:

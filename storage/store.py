@@ -106,9 +106,9 @@ class Store:
         return Reader(self.rows(caller.principal.tenant), caller)
 
     @contextmanager
-    def writer(self, caller: Caller) -> Iterator[Writer]:
-        """All that it does commits together."""
-        with self.changes(caller) as changes:
+    def writer(self, caller: Caller, shared: bool = False) -> Iterator[Writer]:
+        """All that it does commits together. A `shared` one is a short Write, and may commit with others."""
+        with self.changes(caller, shared) as changes:
             yield (writer := Writer(changes, self.tokens))
         if writer.erased:
             # No copy of a destroyed key may stay in this process or in the engine's log.
@@ -121,9 +121,9 @@ class Store:
         return Rows(self.db, self.keyring(tenant), self.faults)
 
     @contextmanager
-    def changes(self, caller: Caller) -> Iterator[Changes]:
+    def changes(self, caller: Caller, shared: bool = False) -> Iterator[Changes]:
         who = caller.principal
-        with self.transaction(who.tenant, who.id == SERVER_ID) as tx:
+        with self.transaction(who.tenant, who.id == SERVER_ID, shared) as tx:
             if who.id != SERVER_ID:
                 caller = caller._replace(principal=self.refreshed(who, tx.db))
             yield (changes := Changes(tx, caller))
@@ -132,10 +132,12 @@ class Store:
                 tx.check(self._policies[who.tenant][1].quota.over(self.quota))
 
     @contextmanager
-    def transaction(self, tenant: str, read_policy: bool = True) -> Iterator[TenantTransaction]:
+    def transaction(
+        self, tenant: str, read_policy: bool = True, shared: bool = False
+    ) -> Iterator[TenantTransaction]:
         """`read_policy` can be left to the authentication that follows."""
         keyring = self.keyring(tenant)
-        with self.queues.transaction(tenant) as db:
+        with self.queues.transaction(tenant, shared) as db:
             tx = TenantTransaction(db, keyring, self.faults)
             if read_policy:
                 [(stamp,)] = db.execute(f"SELECT {policies.STAMP} FROM tenants WHERE name = ?", (tenant,))

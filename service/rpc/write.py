@@ -14,11 +14,14 @@ from .. import wire
 from ..call import Call
 
 _EDITABLE = frozenset(types_pb2.Draft.DESCRIPTOR.fields_by_name) - {"supersedes"}
+# A longer request shares no commit, since the writers before it would have to wait for it.
+_SHORT_ITEMS, _SHORT_BYTES = 16, 64 * limits.KIB
 
 
 def write(request: WriteRequest, call: Call) -> WriteResponse:
     items, once = _items(request, call.who.session), wire.once("write", request)
-    with call.writer(request.all_owners) as writer:
+    short = len(items) <= _SHORT_ITEMS and request.ByteSize() <= _SHORT_BYTES
+    with call.writer(request.all_owners, shared=short) as writer:
         results, replayed = writer.write(items, once)
     return _reply(call.reader(request.all_owners, secret=True), results, replayed)
 

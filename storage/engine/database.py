@@ -12,6 +12,10 @@ Row = tuple[Any, ...]
 SCAN_ROWS = 200
 
 
+class TransactionLost(Exception):
+    """Going back to a savepoint failed, so all of the transaction must go. Its cause is the engine's error."""
+
+
 class Queries(Protocol):
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
         """Run one statement, with `?` for each parameter. Engine errors come out as a Fault.
@@ -31,6 +35,9 @@ class Transaction(Queries, Protocol):
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
+    def savepoint(self) -> AbstractContextManager[None]:
+        """An error within it, or the caller's leaving, undoes only what was done within it."""
+
     def purge_later(self, table: str) -> None:
         """Note that this transaction destroys keys in the table. The note outlasts a crash."""
 
@@ -45,11 +52,16 @@ class Database(Queries, Protocol):
     ORIGIN: str
 
     def transaction(
-        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
+        self,
+        exclusive: bool = False,
+        tenant: str | None = None,
+        patience: float = math.inf,
+        shared: bool = False,
     ) -> AbstractContextManager[Transaction]:
         """Durable once left without an error. No two `exclusive` ones overlap, on any replica.
 
         Nor do two for one `tenant`. It raises TOO_BUSY after waiting `patience` seconds for another replica.
+        A `shared` one is short, and an engine with one writer may commit it together with others.
         """
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:

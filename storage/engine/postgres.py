@@ -114,7 +114,11 @@ class Postgres:
 
     @contextmanager
     def transaction(
-        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
+        self,
+        exclusive: bool = False,
+        tenant: str | None = None,
+        patience: float = math.inf,
+        shared: bool = False,
     ) -> Iterator[Connection]:
         with ExitStack() as stack:
             connection = self._begin(stack, tenant, patience)

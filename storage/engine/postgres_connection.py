@@ -4,17 +4,18 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import psycopg
 from psycopg import errors
 from psycopg.abc import PQGen
+from psycopg.pq import TransactionStatus
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from .database import SCAN_ROWS, Row
+from .database import SCAN_ROWS, Row, TransactionLost
 
 T = TypeVar("T")
 
@@ -65,6 +66,8 @@ class Impatient(psycopg.Connection[Row]):
 
     hung = threading.Event()
     longest: float = _LONGEST_STATEMENT_SECONDS
+    # While its transaction holds other callers' work, one that leaves only has its statement cancelled.
+    shared = False
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         """psycopg does all its waiting here, and wakes ten times a second."""
@@ -72,11 +75,14 @@ class Impatient(psycopg.Connection[Row]):
             return super().wait(self._watched(gen), *args, **options)
         except Fault:
             # A closed connection alone would leave the statement running, or queueing for a lock.
-            if psycopg.capabilities.has_cancel_safe() and not self.hung.is_set():
-                with suppress(psycopg.Error):
-                    self.cancel_safe(timeout=_CANCEL_SECONDS)
+            self._cancel()
             self.pgconn.finish()
             raise
+
+    def _cancel(self) -> None:
+        if psycopg.capabilities.has_cancel_safe() and not self.hung.is_set():
+            with suppress(psycopg.Error):
+                self.cancel_safe(timeout=_CANCEL_SECONDS)
 
     def _watched(self, gen: PQGen[T]) -> PQGen[T]:
         began = time.monotonic()
@@ -86,7 +92,10 @@ class Impatient(psycopg.Connection[Row]):
                 if not (ready := (yield wanted)):
                     if self.hung.is_set() or time.monotonic() - began > self.longest:
                         raise unavailable()
-                    work.check()
+                    if not self.shared:
+                        work.check()
+                    elif not work.current().seconds_left():
+                        self._cancel()
                 wanted = gen.send(ready)
         except StopIteration as end:
             result: T = end.value
@@ -127,6 +136,31 @@ class Connection:
             self._cursor.execute(_dialect(sql), rows[0])
         elif rows:
             self._cursor.executemany(_dialect(sql), rows)
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """It is not released, which saves a round trip: its name stands for the latest."""
+        self._or_lost("SAVEPOINT writer")
+        self.raw.shared = True
+        try:
+            yield
+            if self.raw.pgconn.transaction_status != TransactionStatus.INTRANS:
+                raise unavailable("failed")
+        except BaseException as error:
+            self._or_lost("ROLLBACK TO writer")
+            if isinstance(error, psycopg.Error):
+                work.check()
+                raise fault(error) from None
+            raise
+        finally:
+            self.raw.shared = False
+
+    def _or_lost(self, sql: str) -> None:
+        try:
+            with work.regardless():
+                self.script(sql)
+        except (psycopg.Error, Fault) as error:
+            raise TransactionLost from error
 
     def purge_later(self, table: str) -> None:
         self.execute("INSERT INTO purges VALUES (?)", (table,))

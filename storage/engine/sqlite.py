@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
-from .database import SCAN_ROWS, Row
+from .commits import Commits
+from .database import SCAN_ROWS, Row, TransactionLost
 from .pacing import Pace
 
 _BUSY_SECONDS = 10
@@ -36,6 +36,7 @@ class _Connection:
     def __init__(self, path: Path) -> None:
         # Whether the log may have rows that were deleted since, as it may after a crash.
         self.unpurged = True
+        self._savepoints = 0
         try:
             self.raw = sqlite3.connect(
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -71,6 +72,30 @@ class _Connection:
         except sqlite3.Error as error:
             raise _fault(error) from error
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        name = f"depth_{self._savepoints}"
+        self._or_lost(f"SAVEPOINT {name}")
+        self._savepoints += 1
+        try:
+            yield
+        except BaseException as error:
+            # SQLite may answer a full disk by rolling everything back.
+            if isinstance(error, Fault) and error.reason is Reason.DISK_FULL and not self.raw.in_transaction:
+                raise TransactionLost from error
+            self._or_lost(f"ROLLBACK TO {name}", f"RELEASE {name}")
+            raise
+        finally:
+            self._savepoints -= 1
+        self._or_lost(f"RELEASE {name}")
+
+    def _or_lost(self, *statements: str) -> None:
+        try:
+            for sql in statements:
+                self.run(sql)
+        except Fault as fault:
+            raise TransactionLost from fault
+
     def purge_later(self, table: str) -> None:
         self.unpurged = True
 
@@ -102,7 +127,7 @@ class SQLite:
         except Timeout:
             hint = "stop it, or give this one another --home"
             raise Fault(Reason.CANNOT_START, f"another sealmem is using {path}", hint) from None
-        self._writing = Turns("the database's writer")
+        self._writing = Commits[_Connection]("the database's writer")
         self._pace = Pace()
         self._readers: deque[_Connection] = deque()
         try:
@@ -126,18 +151,29 @@ class SQLite:
         finally:
             self._readers.append(reader)
 
-    @contextmanager
     def transaction(
-        self, exclusive: bool = False, tenant: str | None = None, patience: float = math.inf
-    ) -> Iterator[_Connection]:
-        with self._writing.take():
-            self._writer.execute("BEGIN IMMEDIATE")
-            try:
-                yield self._writer
-                self._writer.run("COMMIT")
-            finally:
-                if self._writer.raw.in_transaction:
-                    self._writer.run("ROLLBACK")
+        self,
+        exclusive: bool = False,
+        tenant: str | None = None,
+        patience: float = math.inf,
+        shared: bool = False,
+    ) -> AbstractContextManager[_Connection]:
+        return self._writing.shared(self._begin) if shared else self._alone()
+
+    @contextmanager
+    def _alone(self) -> Iterator[_Connection]:
+        with self._writing.alone(), self._begin() as tx:
+            yield tx
+
+    @contextmanager
+    def _begin(self) -> Iterator[_Connection]:
+        self._writer.execute("BEGIN IMMEDIATE")
+        try:
+            yield self._writer
+            self._writer.run("COMMIT")
+        finally:
+            if self._writer.raw.in_transaction:
+                self._writer.run("ROLLBACK")
 
     @contextmanager
     def snapshot(self) -> Iterator[_Connection]:
@@ -157,7 +193,7 @@ class SQLite:
     def purge(self) -> None:
         with work.regardless(), self._pace.turn() as mine:
             if mine and self._writer.unpurged:
-                with self._writing.take(), self._pace.counted():
+                with self._writing.alone(), self._pace.counted():
                     self._empty_log()
 
     def _empty_log(self) -> None:
@@ -174,7 +210,7 @@ class SQLite:
         return ""
 
     def close(self) -> None:
-        with work.regardless(), self._writing.take():
+        with work.regardless(), self._writing.alone():
             for connection in (*self._readers, self._writer):
                 connection.raw.close()
         self._held.release()

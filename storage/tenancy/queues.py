@@ -4,13 +4,13 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
+from ..engine.commits import Commits
 from ..engine.database import Database
 from .staging import StagedTransaction
 
@@ -27,7 +27,7 @@ class Queues:
     def __init__(self, db: Database) -> None:
         self._db = db
         # A tenant's queue lasts only while somebody is in it.
-        self._queues: WeakValueDictionary[str, Turns] = WeakValueDictionary()
+        self._queues: WeakValueDictionary[str, Commits[StagedTransaction]] = WeakValueDictionary()
         self._skipped: TTLCache[str, bool] = TTLCache(10_000, _GLANCING_SECONDS)
         self._patience = _Patience()
         self._lock = threading.Lock()
@@ -41,17 +41,24 @@ class Queues:
         finally:
             self._patience.seconds = before
 
+    def transaction(self, tenant: str, shared: bool = False) -> AbstractContextManager[StagedTransaction]:
+        """A `shared` one may commit with others. It must be short, and change no policy, token or tenant key."""
+        with self._lock:
+            queue = self._queues.get(tenant) or self._queues.setdefault(tenant, Commits("the tenant"))
+        if shared and self._patience.seconds == math.inf:
+            return queue.shared(lambda: StagedTransaction(self._db, tenant, shared=True))
+        return self._alone(tenant, queue)
+
     @contextmanager
-    def transaction(self, tenant: str) -> Iterator[StagedTransaction]:
+    def _alone(self, tenant: str, queue: Commits[StagedTransaction]) -> Iterator[StagedTransaction]:
         seconds = self._patience.seconds
         with self._lock:
-            queue = self._queues.get(tenant) or self._queues.setdefault(tenant, Turns("the tenant"))
             if glancing := seconds < math.inf and tenant in self._skipped:
                 seconds = _GLANCE_SECONDS
         with ExitStack() as stack:
             try:
                 end = time.monotonic() + seconds
-                stack.enter_context(queue.take(seconds))
+                stack.enter_context(queue.alone(seconds))
                 left = max(end - time.monotonic(), _GLANCE_SECONDS)
                 db = stack.enter_context(StagedTransaction(self._db, tenant, left))
             except Fault as fault:

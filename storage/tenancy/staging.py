@@ -7,7 +7,7 @@ If that never comes, the tenant's next transaction first deletes the rows.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import accumulate, chain
 from typing import Any, Self
 
@@ -25,9 +25,10 @@ _BYTES_AT_ONCE = 1024 * 1024
 class StagedTransaction:
     """One transaction to its user, who must hold the tenant, though it may be several to the engine."""
 
-    def __init__(self, db: Database, tenant: str, patience: float = math.inf) -> None:
+    def __init__(self, db: Database, tenant: str, patience: float = math.inf, shared: bool = False) -> None:
         self._db = db
         self._patience = patience
+        self._shared = shared
         self._tenant = tenant
         self._stack = ExitStack()
         self.is_aside = self._has_staged = False
@@ -37,7 +38,7 @@ class StagedTransaction:
 
     def __enter__(self) -> Self:
         self._tx = self._stack.enter_context(
-            self._db.transaction(tenant=self._tenant, patience=self._patience)
+            self._db.transaction(tenant=self._tenant, patience=self._patience, shared=self._shared)
         )
         self.FOR_UPDATE = self._tx.FOR_UPDATE
         return self
@@ -61,6 +62,9 @@ class StagedTransaction:
             self._statements.append((sql, list(rows)))
         else:
             self._tx.many(sql, rows)
+
+    def savepoint(self) -> AbstractContextManager[None]:
+        return self._tx.savepoint()
 
     def purge_later(self, table: str) -> None:
         self._tx.purge_later(table)

@@ -41,7 +41,7 @@ def test_a_writer_leaves_the_queue_with_its_caller(server):
     with store.transaction("default"):
         with pytest.raises(Error, match=r"(?i)deadline|time"):
             hasty.write("late")
-        eventually(lambda: not store.queues._queues["default"]._waiting)
+        eventually(lambda: not store.queues._queues["default"].turns.wanted)
     assert texts(server.admin) == []
     eventually(lambda: not store.queues._queues)
 
