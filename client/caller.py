@@ -11,7 +11,7 @@ from grpc_health.v1 import health_pb2
 
 from sealmem.v1 import types_pb2
 
-from . import discovery
+from . import affinity, discovery
 from . import types as t
 from .convert import build, parse
 from .errors import Error, invalid
@@ -40,6 +40,7 @@ class Caller:
         address = address or discovery.address()
         self._transport = Transport(address, retries, discovery.tls(server=address) if tls is None else tls)
         self.token = discovery.token(server=address) if token is None else token
+        self._affinity = affinity.of(self.token)
         self.timeout = timeout
         # For a client made by `derive`, `session` or `issue`: the fields that were cut down.
         self.clamped: list[str] = []
@@ -78,6 +79,7 @@ class Caller:
     def with_token(self, token: str) -> Self:
         other = copy.copy(self)
         other.token, other.clamped, other._narrowing = token, [], ()
+        other._affinity = affinity.of(token)
         return other
 
     def _metadata(self) -> Metadata:
@@ -85,7 +87,11 @@ class Caller:
             raise Error(
                 grpc.StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", "this is not a token", "copy it again"
             )
-        return (("authorization", f"Bearer {self.token}"), *self._narrowing)
+        return (
+            ("authorization", f"Bearer {self.token}"),
+            (affinity.HEADER, self._affinity),
+            *self._narrowing,
+        )
 
     def _call(self, name: str, request: Any) -> Any:
         return self._transport.call(name, request, self._metadata(), self.timeout)
@@ -96,6 +102,9 @@ class Caller:
         grant = self._call(name, build(request_type, values)).grant
         other = self.with_token(grant.token)
         other.clamped = list(grant.clamped)
+        if name != "Issue":
+            # It is the same person's, and searches the same indexes.
+            other._affinity = self._affinity
         return other
 
     def _pages(self, name: str, request: Any, field: str, item_type: type[T]) -> Iterator[T]:

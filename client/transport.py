@@ -11,6 +11,7 @@ from grpc_health.v1 import health_pb2_grpc
 
 from sealmem.v1 import access_pb2_grpc, admin_pb2_grpc, memory_pb2_grpc
 
+from .affinity import Detour
 from .errors import Error, from_rpc, invalid
 
 Metadata = tuple[tuple[str, str], ...]
@@ -66,6 +67,7 @@ class Transport:
     def __init__(self, address: str, retries: int, tls: Tls) -> None:
         self.address = address
         self._retries = retries
+        self._detour = Detour()
         self._channel = _channel(address, tls)
         stubs: tuple[Any, ...] = (
             memory_pb2_grpc.MemoryServiceStub,
@@ -79,9 +81,11 @@ class Transport:
         deadline, attempt = time.monotonic() + timeout, 0
         while True:
             try:
-                return self._methods[name](request, metadata=metadata, timeout=deadline - time.monotonic())
+                return self._methods[name](
+                    request, metadata=self._detour.applied(metadata), timeout=deadline - time.monotonic()
+                )
             except grpc.RpcError as failure:
-                error = from_rpc(failure, self.address)
+                error = self._error(failure)
             error.request_id = getattr(request, "request_id", "")
             if (name in _NOT_REPEATED and not error.retry_seconds) or not self.pause(
                 error, attempt, deadline
@@ -90,13 +94,18 @@ class Transport:
             attempt += 1
 
     def stream(self, name: str, requests: Any, metadata: Metadata, timeout: float) -> Iterator[Any]:
-        replies = self._methods[name](requests, metadata=metadata, timeout=timeout)
+        replies = self._methods[name](requests, metadata=self._detour.applied(metadata), timeout=timeout)
         try:
             yield from replies
         except grpc.RpcError as failure:
-            raise from_rpc(failure, self.address) from None
+            raise self._error(failure) from None
         finally:
             replies.cancel()
+
+    def _error(self, failure: grpc.RpcError) -> Error:
+        error = from_rpc(failure, self.address)
+        self._detour.after(error.code)
+        return error
 
     def pause(self, error: Error, attempt: int, deadline: float) -> bool:
         """Wait before the next attempt. False, at once, if there should be none."""

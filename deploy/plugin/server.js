@@ -1,5 +1,6 @@
 // The gRPC client: one channel, a deadline on every call, and errors as Failures.
 
+import { createHash, randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client, Metadata, status } from "@grpc/grpc-js";
@@ -9,6 +10,8 @@ import { Failure } from "./failure.js";
 
 /** @import { ServiceError } from "@grpc/grpc-js" */
 /** @import { Receipt, Replies, Settings } from "./types.js" */
+
+const DETOUR_MILLISECONDS = 60_000;
 
 /** @type {Record<string, any>} */
 const API = loadSync(["sealmem/v1/memory.proto", "sealmem/v1/access.proto", "status.proto"], {
@@ -24,6 +27,8 @@ export class Server {
   /** @type {Client | undefined} */
   #client;
   #address = "";
+  #affinity = "";
+  #detour = { suffix: "", until: 0 };
 
   /** @param {Settings} settings */
   constructor(settings) {
@@ -72,7 +77,7 @@ export class Server {
         requestSerialize,
         responseDeserialize,
         request,
-        bearer(token ?? findToken(this.#settings, this.#address)),
+        this.#metadata(token),
         { deadline },
         (error, reply) => (error ? reject(this.#failure(error, client)) : resolve(reply)),
       );
@@ -94,7 +99,7 @@ export class Server {
         path,
         requestSerialize,
         responseDeserialize,
-        bearer(token),
+        this.#metadata(token),
         {
           deadline: Date.now() + timeout,
         },
@@ -109,6 +114,22 @@ export class Server {
   close() {
     this.#client?.close();
     this.#client = undefined;
+  }
+
+  /**
+   * A proxy picks the replica by the affinity, which is the same for all the plugin's conversations.
+   * @param {string} [token]
+   */
+  #metadata(token) {
+    if (token === undefined) {
+      token = findToken(this.#settings, this.#address);
+      this.#affinity = createHash("sha256").update(`sealmem affinity ${token}`).digest("hex").slice(0, 4);
+    }
+    const metadata = new Metadata();
+    metadata.set("authorization", `Bearer ${token}`);
+    const detour = Date.now() < this.#detour.until ? this.#detour.suffix : "";
+    metadata.set("x-sealmem-affinity", this.#affinity + detour);
+    return metadata;
   }
 
   #connect() {
@@ -135,6 +156,10 @@ export class Server {
    * @param {Client} client
    */
   #failure(error, client) {
+    // A proxy cannot tell that a replica hangs or has lost its database, so the plugin draws again.
+    if (error.code === status.UNAVAILABLE || error.code === status.DEADLINE_EXCEEDED) {
+      this.#detour = { suffix: randomBytes(2).toString("hex"), until: Date.now() + DETOUR_MILLISECONDS };
+    }
     const name = status[error.code];
     const reason = detail(error, "ErrorInfo")?.reason;
     if (reason) {
@@ -160,11 +185,4 @@ function detail(error, type) {
   const details = packed ? API["sealmem.plugin.Status"].deserialize(packed).details : [];
   const found = details.find(({ typeUrl }) => typeUrl.endsWith(`.${type}`));
   return found && API[`sealmem.plugin.${type}`].deserialize(found.value);
-}
-
-/** @param {string} token */
-function bearer(token) {
-  const metadata = new Metadata();
-  metadata.set("authorization", `Bearer ${token}`);
-  return metadata;
 }

@@ -13,7 +13,7 @@ SCAN_ROWS = 200
 
 
 class TransactionLost(Exception):
-    """Going back to a savepoint failed, so all of the transaction must go. Its cause is the engine's error."""
+    """Going back to a savepoint failed, so the whole transaction must go. Its cause is the engine's error."""
 
 
 class Queries(Protocol):

@@ -42,7 +42,7 @@ class Queues:
             self._patience.seconds = before
 
     def transaction(self, tenant: str, shared: bool = False) -> AbstractContextManager[StagedTransaction]:
-        """A `shared` one may commit with others. It must be short, and change no policy, token or tenant key."""
+        """A `shared` one may commit with others. It must be short, and change nothing that is cached."""
         with self._lock:
             queue = self._queues.get(tenant) or self._queues.setdefault(tenant, Commits("the tenant"))
         if shared and self._patience.seconds == math.inf:

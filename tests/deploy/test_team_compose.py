@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import signal
 import subprocess
 import threading
 from collections import Counter
@@ -18,7 +19,7 @@ import grpc
 import psycopg
 import pytest
 
-from sealmem.client import Client, Error
+from sealmem.client import Client, Error, affinity
 from sealmem.client.transport import Tls
 from sealmem.model.limits import MIB, REQUEST_BYTES
 
@@ -159,15 +160,40 @@ def team(tmp_path_factory):
 
 @pytest.mark.postgres
 class TestThroughTheProxy:
-    def test_one_connections_calls_go_to_both_replicas(self, team):
-        client = team.client().issue("ana")
-        for n in range(6):
+    def test_a_person_stays_on_one_replica_with_all_their_tokens(self, team):
+        ana = team.client(team.client().issue("ana").token)
+        clients = [ana, ana.derive(), *(ana.session(f"chat-{n}") for n in range(10))]
+        for n, client in enumerate(clients):
             client.write(f"The build takes {n} minutes", key="build")
             assert client.route("how long does the build take?").hits[0].text.endswith(f"{n} minutes")
-            assert texts(client, "build") == [f"The build takes {n} minutes"]
-        eventually(lambda: team.served("Route").total() == 6)
-        assert len(team.served("Route")) == 2
-        assert client.token not in team.proxy.log.read_text()
+        eventually(lambda: team.served("Route").total() == len(clients))
+        assert len(team.served("Route")) == 1
+        assert ana.token not in team.proxy.log.read_text()
+
+    def test_the_people_on_one_connection_are_shared_out(self, team):
+        admin = team.client()
+        for n in range(30):
+            admin.issue(f"person-{n}").tokens()
+        eventually(lambda: team.served("ListTokens").total() == 30)
+        assert len(team.served("ListTokens")) == 2
+
+    def test_a_client_that_sends_no_affinity_stays_by_its_address(self, team, monkeypatch):
+        monkeypatch.setattr(affinity, "HEADER", "x-unheard-of")
+        admin = team.client()
+        for _ in range(12):
+            admin.derive().spaces()
+        eventually(lambda: team.served("ListSpaces").total() == 12)
+        assert len(team.served("ListSpaces")) == 1
+
+    def test_a_client_gets_away_from_a_replica_that_hangs(self, team):
+        for replica in team.replicas:
+            client = team.client()
+            client.timeout = 0.5
+            replica.process.send_signal(signal.SIGSTOP)
+            try:
+                eventually(lambda client=client: reason(client.whoami) == "OK", 30)
+            finally:
+                replica.process.send_signal(signal.SIGCONT)
 
     def test_the_first_day_from_login_to_a_backup(self, team, tmp_path):
         team.cli("login", team.address, "--tls-ca", team.pem.ca, input=team.token)
@@ -256,7 +282,7 @@ class TestThroughTheProxy:
                 first.process.wait()
                 # The proxy alone steers these around the dead replica.
                 unaided = team.client()
-                assert [reason(unaided.whoami) for _ in range(4)] == ["OK"] * 4
+                assert [reason(unaided.issue("fay").whoami) for _ in range(12)] == ["OK"] * 12
                 go_on()
             finally:
                 stop.set()
@@ -273,4 +299,4 @@ class TestThroughTheProxy:
         for replica in team.replicas:
             replica.up()
         eventually(lambda: all(container.healthy() for container in (*team.replicas, team.proxy)), 90)
-        eventually(lambda: unaided.resume() and len(team.served("Resume")) == 2, 90)
+        eventually(lambda: unaided.issue("fay").resume() and len(team.served("Resume")) == 2, 90)
