@@ -40,7 +40,7 @@ proto: .venv/dev.stamp
 
 # Needs uv.
 constraints:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra bench --no-header --no-annotate \
 		--output-file constraints.txt pyproject.toml
 
 .venv/pip.stamp:

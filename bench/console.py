@@ -7,7 +7,8 @@ from statistics import median
 
 import harness
 import httpx
-from speed import seconds, show, write_corpus
+from corpus import write_corpus
+from timing import seconds, show
 
 
 def pages(url: str, token: str) -> dict[str, float]:

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import harness
-from speed import seconds, show
+from timing import seconds, show
 
 from sealmem.client import Client, Conversation
 from sealmem.v1.types_pb2 import Draft

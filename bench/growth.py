@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any
 
 import harness
-from speed import show
+from timing import show
 
 from sealmem.client import Client, Conversation
 from sealmem.client.transfer import export

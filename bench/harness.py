@@ -57,6 +57,11 @@ class Server:
         self._process.terminate()
         self._process.wait()
 
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        (self._home / "address").unlink()
+
     def backfill(self, path: Path, client: Client) -> None:
         environment = self._environment | {"SEALMEM_TOKEN": client.token}
         done = subprocess.run(

@@ -13,7 +13,8 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import harness
-from speed import seconds, show, write_corpus
+from corpus import write_corpus
+from timing import seconds, show
 
 from sealmem.client import Client, Error
 

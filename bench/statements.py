@@ -19,7 +19,8 @@ from xml.sax.saxutils import unescape
 
 import baseline
 import harness
-from speed import seconds, show, write_corpus
+from corpus import write_corpus
+from timing import seconds, show
 
 from sealmem.client import Client
 

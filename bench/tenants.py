@@ -9,7 +9,7 @@ from statistics import median
 
 import harness
 import httpx
-from speed import seconds, show
+from timing import seconds, show
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import harness
-from speed import seconds, show
+from timing import seconds, show
 
 from sealmem.recall.text import duplicates
 
