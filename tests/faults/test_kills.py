@@ -1,6 +1,7 @@
 """`kill -9` at random moments. Nothing acknowledged is lost or doubled, and the store verifies."""
 
 import itertools
+import re
 import secrets
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 
 from sealmem.client import Client, Error
 from sealmem.common.files import write_private
+from sealmem.storage.engine.database import migrations
 
 from support import backfill, conversation, scale, seeded
 
@@ -154,10 +156,10 @@ def test_migration(process):
     rng, url = seeded(5), process.database or f"sqlite:///{process.home}/sealmem.db"
     process.admin.write("heron")
 
-    def migrate_from_format_2(wait):
-        for table in ("preferences", "progress", "undo"):
+    def migrate_again(wait):
+        for table in re.findall(r"CREATE TABLE (\w+)", migrations()[-1]):
             process.sql(f"DROP TABLE {table}")
-        process.sql("DELETE FROM migrations WHERE number = 3")
+        process.sql("DELETE FROM migrations WHERE number = ?", len(migrations()))
         with subprocess.Popen([sys.executable, "-c", MIGRATE, url], stdout=subprocess.PIPE) as child:
             child.stdout.readline()
             result = wait(child)
@@ -165,9 +167,9 @@ def test_migration(process):
         return result
 
     process.stop()
-    usual = migrate_from_format_2(lambda child: float(child.stdout.readline()))
+    usual = migrate_again(lambda child: float(child.stdout.readline()))
     for _ in range(KILLS):
-        migrate_from_format_2(lambda _: time.sleep(rng.uniform(0, usual)))
+        migrate_again(lambda _: time.sleep(rng.uniform(0, usual)))
         process.start()
         assert_sound(process)
         assert (stored(process.admin), process.admin.maintain("status").runs) == ({"heron": 1}, [])
