@@ -59,7 +59,8 @@ class Writer(Reader):
         """What became of each item, and whether that is the replay of an earlier request."""
         decisions.may_write(self.who, any(isinstance(item, Update) or item.dedupe for item in items))
         self._bytes_left = limits.OPENED_BYTES
-        if earlier := requests.recall(self._changes, self.who, request):
+        record = requests.Record(self._changes, self.who, request)
+        if earlier := record.recall():
             return self._replay(earlier), True
         results = []
         for number, item in enumerate(work.checked(items)):
@@ -70,7 +71,7 @@ class Writer(Reader):
             except Fault as fault:
                 raise fault.at(f"items[{number}]") if len(items) > 1 else fault from None
         editing.trim_moods(self._changes, kept={result.memory.id for result in results})
-        requests.note(self._changes, self.who, request, [(one.memory.id, *one[1:]) for one in results])
+        record.note([(one.memory.id, *one[1:]) for one in results])
         return results, False
 
     def _create(self, draft: Draft) -> Written:
@@ -211,8 +212,9 @@ class Writer(Reader):
 
     def _remove_once(self, request: Request, remove: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         self._changes.makes_room = True
-        if (outcome := requests.recall(self._changes, self.who, request)) is None:
-            requests.note(self._changes, self.who, request, outcome := remove())
+        record = requests.Record(self._changes, self.who, request)
+        if (outcome := record.recall()) is None:
+            record.note(outcome := remove())
         return dict(outcome)
 
     def apply(self, run: Run, step: Step) -> None:
