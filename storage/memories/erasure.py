@@ -42,9 +42,7 @@ def erase(changes: Changes, owner: Owner) -> Erased:
     names = list({name_of(owner), *session_names})
     keyed = destroy_keys(changes, names, name_of(owner))
     sessions.mark_erased(changes.tx, session_names)
-    holders = list(set(keyed))
-    _destroy_segments(changes, holders)
-    memories, ids = _dead(changes, holders)
+    memories, ids = _leave_indexes(changes, list(set(keyed)))
     # Only opening a section tells whether any of it is left. An actor's go whole.
     sql = "SELECT id FROM origins WHERE holder = ? AND whole = 0"
     for (id,) in changes.db.execute(sql, names) if owner.session else ():
@@ -76,25 +74,22 @@ def destroy_keys(changes: Changes, names: Sequence[bytes], owner: bytes) -> list
     return [holder for _, holder in keys]
 
 
-def _destroy_segments(changes: Changes, holders: list[bytes]) -> None:
-    """Those with the terms of a row that these holders' keys sealed, or sealed a part of."""
+def _leave_indexes(changes: Changes, holders: list[bytes]) -> tuple[Counter[Category], list[str]]:
+    """Take what died with these holders' keys out of every index. Gives its count, and the first ids."""
+    db, counts, ids = changes.db, Counter[Category](), list[str]()
     for part in chunks(holders):
         own = f"holder IN ({marks(part)})"
-        for where in (own, f"id IN (SELECT id FROM origins WHERE {own})"):
-            sql = f"SELECT DISTINCT audience, revision FROM memories WHERE {where}"
-            segments.destroy_covering(changes.db, changes.db.execute(sql, part))
-
-
-def _dead(changes: Changes, holders: list[bytes]) -> tuple[Counter[Category], list[str]]:
-    """How many memories died with these holders' keys, and the ids of the first."""
-    counts, ids = Counter[Category](), list[str]()
-    for part in chunks(holders):
-        own = f"holder IN ({marks(part)})"
-        compiled = f"id IN (SELECT id FROM origins WHERE {own} AND whole = 1)"
-        for where in (own, f"{compiled} AND NOT {finding.HOLDER_ERASED}"):
-            counts += _count(changes, where, part)
-            sql = f"SELECT id FROM memories WHERE {where} LIMIT {MOST_IDS - len(ids)}"
-            ids += [id for (id,) in changes.db.execute(sql, part)]
+        compiled = f"id IN (SELECT id FROM origins WHERE {own} AND whole = 1) AND NOT {finding.HOLDER_ERASED}"
+        for dead in (f"FROM memories WHERE {own}", f"FROM memories WHERE {compiled}"):
+            group = f"audience, revision, {_CATEGORY}"
+            groups = db.execute(f"SELECT {group}, COUNT(*) {dead} GROUP BY {group}", part)
+            segments.destroy_covering(db, (row[:2] for row in groups))
+            for row in groups:
+                counts[row[2:5]] += row[5]
+            db.execute(
+                f"INSERT INTO removals SELECT tenant, {changes.tx.revision()}, audience, id {dead}", part
+            )
+            ids += [id for (id,) in db.execute(f"SELECT id {dead} LIMIT {MOST_IDS - len(ids)}", part)]
     return counts, ids
 
 
@@ -104,12 +99,9 @@ def surviving(changes: Changes, owner: Owner) -> Counter[Category]:
     notes = f"(layer <> '{TURN_LAYER}' OR session = '')"
     own = "tenant = ? AND actor = ?" + " AND session = ?" * bool(owner.session)
     where = f"{own} AND {notes} AND NOT {finding.ERASED}"
-    return _count(changes, where, (changes.tenant, *filter(None, owner)))
-
-
-def _count(changes: Changes, where: str, params: Sequence[object]) -> Counter[Category]:
     sql = f"SELECT {_CATEGORY}, COUNT(*) FROM memories WHERE {where} GROUP BY {_CATEGORY}"
-    return Counter({row[:3]: row[3] for row in changes.db.execute(sql, params)})
+    found = changes.db.execute(sql, (changes.tenant, *filter(None, owner)))
+    return Counter({row[:3]: row[3] for row in found})
 
 
 def clear(changes: Changes, holder: bytes) -> None:

@@ -12,7 +12,7 @@ from sealmem.storage.memories import conversion
 from sealmem.v1.access_pb2 import ListSessionsRequest
 
 from replies import compiled, says, talk
-from support import InProcess, eventually, reason
+from support import InProcess, eventually, reason, texts
 
 RELEASE = Path(__file__).parents[1] / "compatibility/0.1.0"
 SHARED_TURN = {"layer": "contextual", "sensitivity": "internal"}
@@ -114,3 +114,13 @@ def test_an_erasure_converts_a_little_in_each_transaction(tmp_path, cut_off, mon
         summary = next(iter(server.admin.memories(all_owners=True, layers=["summary"])))
         server.admin.erase_session(summary.session, actor=summary.actor, all_owners=True)
         assert len(set(transactions)) == len(transactions) > 1
+
+
+def test_no_index_counts_or_ranks_what_waits_to_be_deleted(admin, alice, cut_off):
+    talk(alice, "a", *(f"heron {n}" for n in range(20)))
+    alice.session("a").write_many([{"text": "heron", "sensitivity": "internal", **COMPILED}])
+    alice.write("a heron stood in the pond all day")
+    assert (alice.read().total, admin.read(all_owners=True).total) == (22, 22)
+    alice.erase_session("a")
+    assert (alice.read().total, admin.read(all_owners=True).total) == (1, 1)
+    assert texts(alice, "heron", limit=1) == ["a heron stood in the pond all day"]
