@@ -2,12 +2,13 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..common.text import unicode_form
 from . import work
@@ -248,6 +249,20 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def starts_at(self) -> int:
         """When it began to hold, and so when it ends what it supersedes."""
         return min(self.occurred_at, self.created_at) if self.valid_from is None else self.valid_from
+
+    @property
+    def links(self) -> tuple[str, ...]:
+        """The ids of the memories that it names. Some may be empty."""
+        return *self.sources, self.supersedes, self.superseded_by
+
+    def with_links_to(self, ids: Container[str]) -> "Memory":
+        """A copy without its links to any other memories than these."""
+        return replace(
+            self,
+            sources=tuple(id for id in self.sources if id in ids),
+            supersedes=self.supersedes if self.supersedes in ids else "",
+            superseded_by=self.superseded_by if self.superseded_by in ids else "",
+        )
 
     def state(self, at: int) -> State:
         if self.superseded_at is not None and self.superseded_at <= at:

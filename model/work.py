@@ -39,6 +39,17 @@ class Work:
             self.outer.pause()
 
 
+class Until(Work):
+    """Background work that is cancelled once an event is set."""
+
+    def __init__(self, tenant: str, ended: threading.Event) -> None:
+        super().__init__(tenant)
+        self._ended = ended
+
+    def seconds_left(self) -> float:
+        return 0 if self._ended.is_set() else math.inf
+
+
 class _Current(threading.local):
     def __init__(self) -> None:
         self.work = Work()

@@ -11,13 +11,14 @@ from ..model import work
 from ..model.errors import Fault, Reason
 from ..model.memory import Owner, Sensitivity
 from .engine.database import marks
-from .memories import conversion, erasure, removal
+from .erasure import clearing, conversion
+from .memories import removal
 from .memories.changes import Changes
 from .store import Store
 
 # For each table: the column that names a piece of work, and the function that does the next part of one.
 _KINDS: dict[str, tuple[str, Callable[[Changes, Any], object]]] = {
-    "erasures": ("holder", erasure.clear),
+    "erasures": ("holder", clearing.clear),
     "leftover_versions": ("id", removal.clear_versions),
     "unconverted": ("actor", conversion.convert_next),
 }

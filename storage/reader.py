@@ -1,6 +1,5 @@
 """The reader: the only way to read a memory. It is opened for one caller."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
@@ -17,8 +16,7 @@ from ..model.memory import Label, Memory, Owner, Progress, Sensitivity
 from ..model.plan import Edit, Step
 from ..model.run import Run
 from .engine.database import Row
-from .engine.tables import MEMORY_COLUMNS, sealed_by
-from .memories import columns, finding, removal, tombstones, vectors
+from .memories import columns, finding, removal, tombstones, vectors, verifying
 from .memories.rows import EVERYONE, Rows
 from .tenancy import sessions
 from .upkeep import previews, progress, undo
@@ -94,17 +92,6 @@ class Reader:
         earlier = finding.versions(self._rows, memory.id, min(below, memory.version))
         yield from self._open(earlier, table="versions")
 
-    def first_version_after(self, memory: Memory, at: int) -> int:
-        """The number under which the versions were written by this time. It opens only a few."""
-
-        def is_later(number: int) -> bool:
-            version = next(self.history(memory, number + 1), None)
-            return version is not None and version.written_at > at
-
-        if memory.written_at <= at:
-            return memory.version + 1
-        return bisect_left(range(memory.version), True, key=is_later)
-
     def by_key(self, label: Label, key: str) -> Memory | None:
         return next(self._with_keys(label, [key], label.same_scope), None)
 
@@ -116,23 +103,10 @@ class Reader:
 
     def for_reply(self, memories: Sequence[Memory]) -> list[Memory]:
         """Without links to hidden memories, or the names of other people's sessions."""
-        linked = {
-            id for m in work.checked(memories) for id in (*m.sources, m.supersedes, m.superseded_by) if id
-        }
+        linked = {id for memory in work.checked(memories) for id in memory.links if id}
         readable = self._linkable(linked)
-        shown = []
-        for memory in work.checked(memories):
-            if linked:
-                memory = replace(
-                    memory,
-                    sources=tuple(id for id in memory.sources if id in readable),
-                    supersedes=memory.supersedes if memory.supersedes in readable else "",
-                    superseded_by=memory.superseded_by if memory.superseded_by in readable else "",
-                )
-            shown.append(
-                memory if self.caller.knows_sessions_of(memory.actor) else replace(memory, session="")
-            )
-        return shown
+        shown = (m.with_links_to(readable) if linked else m for m in work.checked(memories))
+        return [m if self.caller.knows_sessions_of(m.actor) else replace(m, session="") for m in shown]
 
     def private_sessions(self) -> set[str]:
         """The sessions that the caller could enter, and would find a private or secret memory in."""
@@ -156,18 +130,7 @@ class Reader:
 
     def verify(self) -> tuple[int, list[str]]:
         """How many of the caller's own memories were examined, and the ids of those with a damaged row."""
-        # Keys come from their stored rows again, as they would after a restart.
-        self._rows.keyring.forget_cached()
-        examined, failed = 0, set[str]()
-        for page in (page for audience in self.audiences for page in self._rows.pages(audience)):
-            ids = [row[columns.ID] for row in work.checked(page) if self._verifies(row)]
-            examined += len(ids)
-            for table in sealed_by("data key"):
-                for row in work.checked(finding.rows_of(self._rows, ids, table.name)):
-                    hidden = table.columns == MEMORY_COLUMNS and not self._verifies(row)
-                    if not hidden and self._rows.lost(table.name, row):
-                        failed.update({row[columns.ID]} & self._rows.damaged)
-        return examined, sorted(failed)
+        return verifying.verify(self._rows, self.audiences, self._verifies)
 
     def _verifies(self, row: Row) -> bool:
         if not self.caller.all_owners:

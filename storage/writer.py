@@ -4,7 +4,6 @@ Each method works out what the change would be, asks `auth` for one decision, an
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -12,25 +11,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..auth import decisions
-from ..common.batches import chunks
 from ..model import limits, work, writing
 from ..model.errors import Fault, Reason, not_found
 from ..model.event import Action
-from ..model.memory import NO_SESSION, TURN_LAYER, Memory, Owner, Sensitivity
+from ..model.memory import NO_SESSION, Memory, Owner
 from ..model.plan import Edit, Step, onto
 from ..model.run import Run
 from ..model.writing import Draft, Request, Update, Written
 from .engine.database import Row
-from .memories import columns, conversion, editing, erasure, finding, removal, segments, vectors
+from .erasure import conversion, destroying
+from .memories import bulk, columns, editing, finding, removal, segments, vectors
 from .memories.changes import Changes
 from .memories.journal import Journal
 from .reader import Reader
 from .tenancy import requests
 from .tenancy.tokens import Tokens
 from .upkeep import previews, progress, undo
-
-_SEALED_AT_ONCE = 64
-_SHORT_CHARACTERS = 4096
 
 
 class Writer(Reader):
@@ -149,19 +145,11 @@ class Writer(Reader):
         return [Written(memories[id], *rest) for id, *rest in outcomes]
 
     def backfill(self, turns: Sequence[Memory]) -> writing.Backfilled:
-        with nullcontext() if self._is_quick(turns) else self._changes.tx.db.aside():
+        with nullcontext() if bulk.is_quick(self._changes, turns) else self._changes.tx.db.aside():
             result = self.preview_backfill(turns)
-            kept = {turn.id for part in _parts(result.new) for turn in self._add(part)}
+            kept = {turn.id for part in bulk.parts(result.new) for turn in self._add(part)}
         editing.trim_moods(self._changes, kept)
         return result
-
-    def _is_quick(self, turns: Sequence[Memory]) -> bool:
-        """Whether these are a few short turns of a new session, so that nothing stored has to be opened."""
-        return (
-            len(turns) <= _SEALED_AT_ONCE
-            and all(turn.layer == TURN_LAYER and len(turn.text) <= _SHORT_CHARACTERS for turn in turns)
-            and not self._rows.key_of_owner(Owner(self.who.actor, self.who.session))
-        )
 
     def vote(self, id: str, agrees: bool | None) -> Memory:
         """Each reader has one vote, and None takes it back."""
@@ -191,20 +179,12 @@ class Writer(Reader):
         return self.caller.all_owners and id in self._rows.damaged
 
     def erase(self, owner: Owner, request: Request) -> dict[str, Any]:
-        """The report counts only the memories that the caller may read."""
-
         def erase_all() -> dict[str, Any]:
             conversion.convert_all(self._changes, owner.actor)
-            self.erased, keys, dead = erasure.erase(self._changes, owner)
-            left = Counter[str]()
-            for category, count in erasure.surviving(self._changes, owner).items():
-                left[str(Sensitivity(category[0]))] += count * self.caller.admits(*category)
-            return {
-                "forgotten": sum(count for category, count in dead.items() if self.caller.admits(*category)),
-                "keys_destroyed": keys,
-                "tokens_revoked": len(self._tokens.revoke_owner(self._changes.db, self.who.tenant, owner)),
-                "surviving": +left,
-            }
+            erased = destroying.erase(self._changes, owner)
+            revoked = self._tokens.revoke_owner(self._changes.db, self.who.tenant, owner)
+            self.erased = erased.audiences
+            return erased.report(self.caller) | {"tokens_revoked": len(revoked)}
 
         decisions.may_erase(self.caller, owner)
         self.erased = [self._rows.keyring.name_of(owner)]
@@ -259,9 +239,7 @@ class Writer(Reader):
     def discard_segments(self) -> None:
         """The stored indexes of the caller's audiences. They are built again from the rows."""
         decisions.may_maintain(self.who, "reindex", apply=True)
-        for audience in self.audiences:
-            where, name = ("audience = ?", audience) if audience else ("tenant = ?", self.who.tenant)
-            segments.destroy(self._changes.db, where, (name,))
+        segments.destroy_of(self._changes.db, self.who.tenant, self.audiences)
 
     def save_preview(self, steps: Sequence[Step]) -> str:
         decisions.may_maintain(self.who, "compile", apply=False)
@@ -272,10 +250,3 @@ class Writer(Reader):
         decisions.may_embed(self.who)
         if self.get_many([memory.id]).get(memory.id) == memory:
             vectors.put(self._changes, memory, model, passages, packed)
-
-
-def _parts(memories: Sequence[Memory]) -> Iterator[Sequence[Memory]]:
-    """Each takes about a millisecond to seal."""
-    for part in chunks(memories, _SEALED_AT_ONCE):
-        large = sum(len(memory.text) for memory in part) > _SEALED_AT_ONCE * _SHORT_CHARACTERS
-        yield from work.checked(chunks(part, 1) if large else [part])

@@ -1,7 +1,6 @@
 """Embeds memories in the background, so that no write waits for a model."""
 
 import logging
-import math
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,15 +23,6 @@ log = logging.getLogger("sealmem.embedding")
 _POLL_SECONDS = 1
 # How many tenants may each have a request at a remote embedder, so that a slow text delays no other.
 _REMOTE_WORKERS = 4
-
-
-class _UntilStopped(work.Work):
-    def __init__(self, tenant: str, stopping: threading.Event) -> None:
-        super().__init__(tenant)
-        self._stopping = stopping
-
-    def seconds_left(self) -> float:
-        return 0 if self._stopping.is_set() else math.inf
 
 
 @dataclass
@@ -94,7 +84,7 @@ class Embedding:
 
     def _run(self) -> None:
         pool = ThreadPoolExecutor(self._workers, "embedding")
-        with work.doing(_UntilStopped("", self._stopping)):
+        with work.doing(work.Until("", self._stopping)):
             while not self._stopping.is_set():
                 self._wake.clear()
                 if self._era != (era := self._store.eras.current):
@@ -143,7 +133,7 @@ class Embedding:
         """One tenant's trouble must not hold up the others."""
         tenant = self._tenants[name]
         try:
-            with work.doing(_UntilStopped(name, self._stopping)), self._store.skipping_held():
+            with work.doing(work.Until(name, self._stopping)), self._store.skipping_held():
                 worked = tenant.backlog.step(model_id, revision)
         except Exception as error:
             self._report(error)

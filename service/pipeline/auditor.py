@@ -1,6 +1,5 @@
 """Logs what is not a change. Changes are logged by their own transactions."""
 
-import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,15 +17,6 @@ from ...storage.store import Store
 # A hidden memory or token answers NOT_FOUND, so that is a refusal too.
 _REFUSALS = frozenset({"UNAUTHENTICATED", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "NOT_FOUND"})
 _PATIENCE_SECONDS = 0.2
-
-
-class _UntilClosed(work.Work):
-    def __init__(self, tenant: str, closed: threading.Event) -> None:
-        super().__init__(tenant)
-        self._closed = closed
-
-    def seconds_left(self) -> float:
-        return 0 if self._closed.is_set() else math.inf
 
 
 class _Batch:
@@ -106,7 +96,7 @@ class Auditor:
 
         def wait_and_flush() -> None:
             try:
-                with suppress(Fault), work.doing(_UntilClosed(tenant, self._closed)):
+                with suppress(Fault), work.doing(work.Until(tenant, self._closed)):
                     self._flush(tenant)
             finally:
                 with self._changed:

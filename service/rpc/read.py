@@ -1,6 +1,7 @@
 """Read: get by id or key, search, or list."""
 
 import math
+from bisect import bisect_left
 from itertools import islice
 
 from msgspec.structs import replace
@@ -68,7 +69,7 @@ def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
     memory = _by_key(request.key, reader) if request.HasField("key") else reader.get(request.id)
     below = pages.offset if pages.cursor else memory.version + 1
     if (as_of := _as_of(request)) is not None:
-        below = min(below, reader.first_version_after(memory, as_of))
+        below = min(below, _first_version_after(reader, memory, as_of))
     wanted = islice(reader.history(memory, below), pages.size + 1 if request.history else 1)
     versions = searching.first_of(wanted, limits.REPLY_BYTES)
     if not versions and not pages.cursor:
@@ -81,6 +82,18 @@ def _get(request: ReadRequest, reader: Reader, pages: Pages) -> ReadResponse:
     if len(reply.hits) < len(versions):
         reply.next_page_token = pages.token(reply.hits[-1].memory.version)
     return reply
+
+
+def _first_version_after(reader: Reader, memory: Memory, at: int) -> int:
+    """The versions below this number had been written by that time. It opens only a few."""
+
+    def is_later(number: int) -> bool:
+        version = next(reader.history(memory, number + 1), None)
+        return version is not None and version.written_at > at
+
+    if memory.written_at <= at:
+        return memory.version + 1
+    return bisect_left(range(memory.version), True, key=is_later)
 
 
 def _by_key(ref: KeyRef, reader: Reader) -> Memory:

@@ -73,8 +73,8 @@ def _bad(path: Path, what: str, hint: str = "use another backup; nothing was cha
     return Fault(Reason.BAD_BACKUP, f"{path} {what}", hint)
 
 
-class _Staged:
-    """A working copy of one backup file, with its trailer taken off."""
+class _WorkingCopy:
+    """A copy of one backup file, with its trailer taken off."""
 
     def __init__(self, source: Path, kind: str, folder: Path) -> None:
         self.source = source
@@ -103,33 +103,31 @@ def restore(
 
     With no target it is only checked. With no keyring, the target keeps its own.
     """
-    staged_keys = _Staged(keyring, "keyring", folder) if keyring else None
-    staged_data = _Staged(data, "data", folder)
+    keys_copy = _WorkingCopy(keyring, "keyring", folder) if keyring else None
+    data_copy = _WorkingCopy(data, "data", folder)
     with ExitStack() as stack:
         if target:
             migrate(target, migrations())
-        keys_db = (
-            stack.enter_context(closing(SQLite(staged_keys.path, hold=False))) if staged_keys else target
-        )
+        keys_db = stack.enter_context(closing(SQLite(keys_copy.path, hold=False))) if keys_copy else target
         if keys_db is None or tenants.is_empty(keys_db):
             raise _bad(data, "needs a keyring", "give the newest with --keyring")
         key = Store(keys_db, masters).key
-        staged_data.check(key)
-        if staged_keys:
-            staged_keys.check(key)
-            _require_newest(staged_keys, staged_data, target if overwrite else None)
-        db = stack.enter_context(closing(SQLite(staged_data.path, hold=False)))
+        data_copy.check(key)
+        if keys_copy:
+            keys_copy.check(key)
+            _require_newest(keys_copy, data_copy, target if overwrite else None)
+        db = stack.enter_context(closing(SQLite(data_copy.path, hold=False)))
         for each in (keys_db, db):
             migrate(each, migrations())
         with keys_db.snapshot() as snapshot, db.transaction() as tx:
             _copy(snapshot, tx, FILES["keyring"])
-        restored = _settle(Store(db, masters), staged_data.taken_at)
+        restored = _settle(Store(db, masters), data_copy.taken_at)
         if target:
             move(db, target, overwrite)
     return restored
 
 
-def _require_newest(keyring: _Staged, data: _Staged, target: Database | None) -> None:
+def _require_newest(keyring: _WorkingCopy, data: _WorkingCopy, target: Database | None) -> None:
     if keyring.taken_at < data.taken_at:
         raise _bad(keyring.source, "is older than the data, and may lack its keys", "use the newest keyring")
     later = f"SELECT 1 FROM audit WHERE at > ? AND action IN ({marks(_TAKES_ACCESS_AWAY)}) LIMIT 1"

@@ -11,7 +11,7 @@ from thief import Thief, from_backup, live_bytes, logged_bytes
 
 from sealmem.model.memory import Compiled, Line, Memory, Owner
 from sealmem.storage.crypto import nesting
-from sealmem.storage.memories import erasure, sections
+from sealmem.storage.memories import removal, sections
 
 from replies import compiled, profile, says, talk
 from support import InProcess, backfill, conversation, eventually, reason, texts
@@ -181,9 +181,9 @@ def test_another_replica_stops_using_a_destroyed_key_at_once(server, alice, tmp_
 def test_an_erasure_opens_nothing_of_other_sessions_and_deletes_a_little_at_a_time(alice, monkeypatch):
     alice.write_many([{"text": f"note {n}"} for n in range(300)])
     talk(alice, "a", *(f"turn {n}" for n in range(500)))
-    opened, removed, unseal, remove = [], [], nesting.unseal, erasure.removal.remove
+    opened, removed, unseal, remove = [], [], nesting.unseal, removal.remove
     monkeypatch.setattr(nesting, "unseal", lambda *args: opened.append(args) or unseal(*args))
-    monkeypatch.setattr(erasure.removal, "remove", lambda c, ids: removed.append(len(ids)) or remove(c, ids))
+    monkeypatch.setattr(removal, "remove", lambda c, ids: removed.append(len(ids)) or remove(c, ids))
     alice.erase_session("empty")
     assert opened == []
     alice.erase_session("a")

@@ -8,7 +8,7 @@ import pytest
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import Owner
 from sealmem.storage import erasing
-from sealmem.storage.memories import conversion
+from sealmem.storage.erasure import conversion
 from sealmem.v1.access_pb2 import ListSessionsRequest
 
 from replies import compiled, says, talk

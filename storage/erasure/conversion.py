@@ -1,12 +1,13 @@
-"""Sealing what release 0.1.0 compiled under the keys of its sessions. It had only its audience's."""
+"""Sealing what release 0.1.0 compiled under its sessions' keys too, so that it is erased with them."""
 
 from collections.abc import Sequence
 
 from ...model.memory import Memory
 from ..engine.database import Row, marks
+from ..memories import columns, finding, origins
+from ..memories.changes import Changes
 from ..tenancy import sessions
-from . import columns, erasure, finding, origins
-from .changes import Changes
+from . import destroying
 
 AT_ONCE = 50
 # The current row comes last, since its origins are the ones that count.
@@ -32,7 +33,7 @@ def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
     opened = ((table, row, changes.unseal(row)) for table, row in rows)
     found = [(table, row, memory) for table, row, memory in opened if memory and memory.compiled_from]
     # An old backup may have what was compiled from a session that is erased. A key is made for that
-    # session and destroyed, so that this goes the way of all that is erased.
+    # session and destroyed, so that those memories are then erased like any others.
     owners = {owner for _, _, memory in found for owner in memory.compiled_from}
     ended = [owner for owner in owners if sessions.erased(changes, owner)]
     for owner in ended:
@@ -42,7 +43,7 @@ def convert(changes: Changes, actor: str, ids: Sequence[str]) -> None:
     for table, row, memory in found:
         _reseal(changes, table, row, memory)
     for name in map(changes.keyring.name_of, ended):
-        erasure.destroy_keys(changes, [name], name)
+        destroying.destroy_keys(changes, [name], name)
     done = f"tenant = ? AND actor = ? AND id IN ({marks(ids)})"
     changes.tx.delete("unconverted", done, (changes.tenant, actor, *ids))
 
