@@ -22,11 +22,11 @@ from .engine.database import Row
 from .erasure import conversion, destroying
 from .memories import bulk, columns, editing, finding, removal, segments, vectors
 from .memories.changes import Changes
-from .memories.journal import Journal
 from .reader import Reader
 from .tenancy import requests
 from .tenancy.tokens import Tokens
 from .upkeep import previews, progress, undo
+from .upkeep.journal import Journal
 
 
 class Writer(Reader):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sealmem.recall.index import building, changing, loading, storing
-from sealmem.storage import erasing
+from sealmem.storage import follow_up
 
 import postgres
 from mock_model import MockModel
@@ -146,6 +146,6 @@ def tiny_segments(monkeypatch):
 def cut_off():
     """As if the server died once the keys were destroyed. Calling it lets the work go on."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(erasing, "steps_of", lambda *_: ())
-        patch.setattr(erasing, "step", lambda _: False)
+        patch.setattr(follow_up, "steps_of", lambda *_: ())
+        patch.setattr(follow_up, "step", lambda _: False)
         yield patch.undo

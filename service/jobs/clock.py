@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from ...model.errors import Fault
-from ...storage import erasing
+from ...storage import follow_up
 from ...storage.ops import sweeping
 from ..call import Services
 from ..upkeep.schedule import Schedule
@@ -69,7 +69,7 @@ class Jobs:
         self._set_health(True)
 
     def finish_erasures(self) -> None:
-        while not self._stopping.is_set() and erasing.step(self._services.store):
+        while not self._stopping.is_set() and follow_up.step(self._services.store):
             pass
 
     def sweep(self) -> None:

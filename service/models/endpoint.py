@@ -14,7 +14,7 @@ import httpx
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
+from ...model.taking_turns import Turns
 from .errors import EndpointError, NoTurn, refusal, retry_seconds
 
 Fields = Mapping[str, Any]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
+from ...model.taking_turns import Turns
 from ...recall.index.arrays import Vectors
 from ...recall.rank.meaning import URGENT_SECONDS, Busy, EmbedderError
 

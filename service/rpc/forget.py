@@ -9,7 +9,7 @@ from ...auth import decisions
 from ...model import limits
 from ...model.errors import Fault, invalid
 from ...model.memory import Owner
-from ...storage import erasing
+from ...storage import follow_up
 from .. import wire
 from ..call import Call
 
@@ -30,14 +30,14 @@ def forget(request: ForgetRequest, call: Call) -> ForgetResponse:
     if ids := list(dict.fromkeys(request.ids)):
         with call.writer(request.all_owners) as writer:
             outcome = writer.forget(ids, request.override, once)
-        _while_time_is_left(erasing.steps_of_forgotten(store, tenant, ids), call)
+        _while_time_is_left(follow_up.steps_of_forgotten(store, tenant, ids), call)
     else:
         # The writer decides again. This only keeps a caller who will be refused from starting the work.
         decisions.may_erase(call.reader(request.all_owners).caller, owner)
-        erasing.convert(store, tenant, owner.actor)
+        follow_up.convert(store, tenant, owner.actor)
         with call.writer(request.all_owners) as writer:
             outcome = writer.erase(owner, once)
-        _while_time_is_left(erasing.steps_of(store, tenant, owner), call)
+        _while_time_is_left(follow_up.steps_of(store, tenant, owner), call)
     return ForgetResponse(**outcome)
 
 

@@ -11,7 +11,8 @@ from ...model import limits
 from ...model.errors import invalid
 from ...model.plan import Step
 from ..call import Call
-from ..upkeep import calibrate, compiler, merge, plans, report, scrub, status, threads, undoing
+from ..upkeep import calibrate, merge, plans, report, scrub, status, undoing
+from ..upkeep.compile import compiler, threads
 from ..upkeep.plans import Plan
 from ..upkeep.running import Outcome, Runner, count_edits
 from ..upkeep.scope import Scope

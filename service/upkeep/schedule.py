@@ -11,8 +11,9 @@ from ...model.memory import SECOND, day_start, local_day, now
 from ...model.principal import Op
 from ..call import Call, Services
 from ..rpc import preferences
-from . import calibrate, merge, scrub, threads
-from .compiler import Compiler
+from . import calibrate, merge, scrub
+from .compile import threads
+from .compile.compiler import Compiler
 from .running import Runner
 from .scope import Scope
 

@@ -10,7 +10,8 @@ from ...model import limits
 from ...model.memory import day_start, local_day
 from ...recall.index import listing
 from ..rpc import preferences
-from . import report, threads
+from . import report
+from .compile import threads
 from .scope import Scope
 
 _DAYS = 366

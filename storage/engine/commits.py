@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
+from ...model.taking_turns import Turns
 from .database import Transaction, TransactionLost
 
 T = TypeVar("T", bound=Transaction)

@@ -19,12 +19,12 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from ...model import work
 from ...model.errors import Fault, Reason
-from ...model.turns import Turns
+from ...model.taking_turns import Turns
 from . import postgres_purge
 from .database import Row
-from .pacing import Pace
 from .postgres_connection import Connection, Impatient, Within, fault, held, unavailable
 from .postgres_probe import WAIT_SECONDS, probe
+from .purge_budget import Pace
 
 # Beyond those for calls: one for the health check, and one for each background job's lock.
 _SPARE_CONNECTIONS = 4

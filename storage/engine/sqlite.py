@@ -14,7 +14,7 @@ from ...model import work
 from ...model.errors import Fault, Reason
 from .commits import Commits
 from .database import SCAN_ROWS, Row, TransactionLost
-from .pacing import Pace
+from .purge_budget import Pace
 
 _BUSY_SECONDS = 10
 

@@ -8,8 +8,10 @@ from ...model.run import first_id
 from ..crypto.sealing import ID_END
 from ..engine.database import Row
 from ..engine.tables import TABLES
-from ..memories import columns, finding, journal, origins, removal
+from ..memories import columns, finding, removal
 from ..memories.changes import Changes
+from ..upkeep import journal
+from . import origins
 
 # What one transaction deletes.
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 50, MIB

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ...model.memory import Memory
 from ..engine.database import Row, marks
-from ..memories import columns, finding, origins
+from ..memories import columns, finding
 from ..memories.changes import Changes
 from ..tenancy import sessions
-from . import destroying
+from . import destroying, origins
 
 AT_ONCE = 50
 # The current row comes last, since its origins are the ones that count.

@@ -18,10 +18,12 @@ from ..crypto.nesting import Nest
 from ..crypto.sealing import Key
 from ..engine.database import Row, Transaction, marks
 from ..engine.tables import MEMORY_COLUMNS, TABLES
+from ..erasure import origins, sections
 from ..tenancy import sessions
 from ..tenancy.transaction import TenantTransaction
-from . import columns, journal, origins, sections, segments
-from .journal import Journal
+from ..upkeep import journal
+from ..upkeep.journal import Journal
+from . import columns, segments
 from .rows import Rows
 
 _OF_A_MEMORY = [name for name, table in TABLES.items() if "id" in table.belongs_to and name != "versions"]

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from ...common.batches import chunks
 from ...model.memory import FACT_LAYER, PROFILE_SECTIONS, SUMMARY_LAYER, Label, Line, Memory, Owner
 from ..engine.database import Row
-from ..upkeep import previews, progress
-from . import columns, finding, journal, tombstones
+from ..upkeep import journal, previews, progress
+from . import columns, finding, tombstones
 from .changes import Changes
 from .rows import Rows
 

@@ -15,9 +15,10 @@ from ..crypto.nesting import Nest
 from ..crypto.sealing import Key, Unsealable
 from ..engine.database import Queries, Row, marks
 from ..engine.tables import TABLES
+from ..erasure import sections
 from ..faults import Faults
 from ..tenancy.staging import VISIBLE
-from . import columns, sections
+from . import columns
 
 # The audience of an admin who asks for all owners.
 EVERYONE = b""

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ...model.errors import Fault, Reason
 from ...model.event import Action
 from ...model.memory import now
-from .. import erasing
+from .. import follow_up
 from ..crypto.master import Masters
 from ..crypto.sealing import DIGEST_BYTES, ID_END, Key
 from ..engine.database import Database, Snapshot, Transaction, marks, migrate, migrations
@@ -153,7 +153,7 @@ def _settle(store: Store, taken_at: int) -> Restored:
         tx.execute(sql, (now(),))
     for name in names:
         _note_erased_origins(store, name, taken_at)
-    while erasing.step(store):
+    while follow_up.step(store):
         pass
     memories = damaged = 0
     with db.snapshot() as snapshot:

@@ -5,8 +5,8 @@ from ...model import work
 from ...model.errors import Fault, Reason
 from ...model.memory import DAY, now
 from ...model.run import PREVIEW_LIFETIME, UNDO_LIFETIME, first_id
+from ..erasure import origins
 from ..feed import SWEPT
-from ..memories import origins
 from ..store import Store
 from ..tenancy import audit, requests
 

@@ -11,7 +11,8 @@ from thief import Thief, from_backup, live_bytes, logged_bytes
 
 from sealmem.model.memory import Compiled, Line, Memory, Owner
 from sealmem.storage.crypto import nesting
-from sealmem.storage.memories import removal, sections
+from sealmem.storage.erasure import sections
+from sealmem.storage.memories import removal
 
 from replies import compiled, profile, says, talk
 from support import InProcess, backfill, conversation, eventually, reason, texts

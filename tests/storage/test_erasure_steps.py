@@ -7,7 +7,7 @@ import pytest
 
 from sealmem.model.errors import Fault, Reason
 from sealmem.model.memory import Owner
-from sealmem.storage import erasing
+from sealmem.storage import follow_up
 from sealmem.storage.erasure import conversion
 from sealmem.v1.access_pb2 import ListSessionsRequest
 
@@ -77,7 +77,7 @@ def test_an_erasure_is_reported_even_if_its_rows_must_wait(alice, monkeypatch):
         yield
 
     alice.write("note")
-    monkeypatch.setattr(erasing, "steps_of", busy)
+    monkeypatch.setattr(follow_up, "steps_of", busy)
     assert alice.erase_actor("alice").forgotten == 1
 
 

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from thief import live_bytes
 
-from sealmem.storage.engine import pacing
+from sealmem.storage.engine import purge_budget
 
 import postgres
 from replies import compiled, talk
@@ -93,8 +93,8 @@ def test_postgres_is_purged_by_a_plain_user_behind_pgbouncer(cluster, new_databa
 
 
 def test_purges_take_a_small_share_of_the_time(monkeypatch):
-    clock, pace, purged = [0.0], pacing.Pace(), 0
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    clock, pace, purged = [0.0], purge_budget.Pace(), 0
+    monkeypatch.setattr(purge_budget, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     while clock[0] < 1000:
         with pace.turn() as mine, pace.turn() as second:
             assert not second

@@ -7,24 +7,19 @@ from collections.abc import Iterator, Sequence
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ...model import limits, work
-from ...model.errors import Fault, Reason
-from ...model.memory import (
-    SUMMARY_LAYER,
-    Compiled,
-    Memory,
-    Progress,
-)
-from ...model.plan import Advance, Edit, Step
-from ...model.redaction import redact
-from ...recall.text import summary
-from ..call import Call
-from ..models.chat import Chat
-from ..models.errors import EndpointError, TooLong
-from ..rpc import preferences
+from ....model import limits, work
+from ....model.errors import Fault, Reason
+from ....model.memory import SUMMARY_LAYER, Compiled, Memory, Progress
+from ....model.plan import Advance, Edit, Step
+from ....model.redaction import redact
+from ....recall.text import summary
+from ...call import Call
+from ...models.chat import Chat
+from ...models.errors import EndpointError, TooLong
+from ...rpc import preferences
+from ..running import Runner
 from . import profile, reading, threads
 from .facts import Facts, compiled_memory
-from .running import Runner
 from .threads import Thread
 
 log = logging.getLogger("sealmem.upkeep")

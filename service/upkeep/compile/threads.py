@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from ...auth import decisions
-from ...model import work
-from ...model.memory import TURN_LAYER, Label, Progress, Sensitivity
-from ...recall.index import listing
-from .scope import Scope
+from ....auth import decisions
+from ....model import work
+from ....model.memory import TURN_LAYER, Label, Progress, Sensitivity
+from ....recall.index import listing
+from ..scope import Scope
 
 _CONDITIONS: dict[str, Any] = {
     "layers": frozenset({TURN_LAYER}),

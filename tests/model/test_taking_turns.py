@@ -4,7 +4,7 @@ import pytest
 
 from sealmem.model import work
 from sealmem.model.errors import Fault
-from sealmem.model.turns import Turns
+from sealmem.model.taking_turns import Turns
 
 from support import eventually
 

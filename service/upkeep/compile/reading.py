@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from ...model.memory import Memory, local_day
-from ..models.chat import STILL_THINKING, Chat
-from ..models.errors import EndpointError
+from ....model.memory import Memory, local_day
+from ...models.chat import STILL_THINKING, Chat
+from ...models.errors import EndpointError
 
 FACT_CHARACTERS = 500
 _TURN_CHARACTERS = 4000

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...model.memory import (
+from ....model.memory import (
     FACT_LAYER,
     PROFILE_LAYER,
     PROFILE_SECTIONS,
@@ -23,11 +23,11 @@ from ...model.memory import (
     day_start,
     local_day,
 )
-from ...model.plan import Edit, Step
-from ...recall.index import listing
-from ...recall.text.summary import one_line
+from ....model.plan import Edit, Step
+from ....recall.index import listing
+from ....recall.text.summary import one_line
+from ..scope import Scope
 from .facts import compiled_memory
-from .scope import Scope
 
 KEY_FACTS, TODAY, THIS_WEEK, LONG_TERM = PROFILE_SECTIONS
 # Each section's heading and bytes. Together they take half of Resume's default budget.

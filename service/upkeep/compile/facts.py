@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...model.memory import (
+from ....model.memory import (
     FACT_LAYER,
     LESSON_LAYER,
     PROPOSAL_LAYER,
@@ -16,15 +16,15 @@ from ...model.memory import (
     Sensitivity,
     gist,
 )
-from ...model.plan import Edit
-from ...model.redaction import redact
-from ...model.writing import new_id
-from ...recall.index import listing
-from ...recall.text.summary import one_line
-from .. import searching
+from ....model.plan import Edit
+from ....model.redaction import redact
+from ....model.writing import new_id
+from ....recall.index import listing
+from ....recall.text.summary import one_line
+from ... import searching
+from ..scope import Scope, SessionScope
 from . import reading
 from .reading import Fact, Reading
-from .scope import Scope, SessionScope
 
 _RELATED, _LATEST = 25, 15
 _TAGS, _TAG_CHARACTERS = 5, 40

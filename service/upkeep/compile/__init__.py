@@ -1,0 +1,1 @@
+"""Compile: summaries, facts, lessons and the profile, made from turns."""
