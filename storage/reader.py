@@ -39,7 +39,7 @@ class Reader:
         self.audiences = [EVERYONE] if caller.all_owners else [rows.keyring.name_of(one) for one in owners]
 
     def narrowest(self) -> Self:
-        """The same, but of its narrowest audience alone, which has all of its private and secret memories."""
+        """A reader of the caller's narrowest audience alone, which has their private and secret memories."""
         narrowed = copy(self)
         narrowed.audiences = self.audiences[-1:]
         return narrowed
@@ -81,7 +81,7 @@ class Reader:
         return {memory.id: memory for memory in self.each(ids)}
 
     def _linkable(self, ids: Iterable[str]) -> set[str]:
-        """Those that the clear columns show to be readable. A link gives only an id, so none is opened."""
+        """The ids that the caller may read, judged by the clear columns: a link shows no more than an id."""
         found = finding.by_ids(self._rows, ids, sealed=False)
         return {row[columns.ID] for row in found if self._readable(row)}
 
@@ -102,7 +102,7 @@ class Reader:
         return self._open(row for row in found if not (its := columns.claimed_label(row)) or keep(its))
 
     def for_reply(self, memories: Sequence[Memory]) -> list[Memory]:
-        """Without links to hidden memories, or the names of other people's sessions."""
+        """Copies that have no links to hidden memories, and no names of other people's sessions."""
         linked = {id for memory in work.checked(memories) for id in memory.links if id}
         readable = self._linkable(linked)
         shown = (m.with_links_to(readable) if linked else m for m in work.checked(memories))
@@ -178,7 +178,7 @@ class Reader:
         return {run: labels for run, labels in shown.items() if labels}
 
     def _lists_anywhere(self, label: Label) -> bool:
-        """From the label's own session, if the caller could enter that."""
+        """Whether the caller could list it, after entering the label's session if they may."""
         session = label.session if decisions.can_enter(self.who, label.session) else self.who.session
         return self.caller._replace(principal=replace(self.who, session=session)).lists(label)
 

@@ -34,7 +34,7 @@ class Writer(Reader):
         super().__init__(changes, changes.caller)
         self._changes = changes
         self._tokens = tokens
-        # A short request may name large memories, and others wait while it works on them.
+        # How much the call may still open. A short request can name large memories, while others wait.
         self._bytes_left = math.inf
         self._counted: set[str] = set()
         self._linked: set[str] = set()
@@ -125,7 +125,7 @@ class Writer(Reader):
         return new
 
     def _add(self, memories: Sequence[Memory]) -> list[Memory]:
-        """With storage's own owner check, which holds whatever was decided."""
+        """Store new memories, after storage's own owner check, which does not rely on `auth`."""
         if any(
             m.actor != self.who.actor or m.session not in (self.who.session, NO_SESSION) for m in memories
         ):
@@ -173,7 +173,7 @@ class Writer(Reader):
         return self._remove_once(request, forget_all)
 
     def _is_damaged(self, id: str) -> bool:
-        """Only an admin who asks for all owners is told."""
+        """Whether the row fails its integrity check. Only an admin who asks for all owners is told."""
         found = self._rows.by_ids([id]) if self.caller.all_owners else ()
         self._rows.sound(row for row in found if row[columns.TENANT] == self.who.tenant)
         return self.caller.all_owners and id in self._rows.damaged
@@ -237,7 +237,7 @@ class Writer(Reader):
         return not old
 
     def discard_segments(self) -> None:
-        """The stored indexes of the caller's audiences. They are built again from the rows."""
+        """Destroy the stored indexes of the caller's audiences. They are built again from the rows."""
         decisions.may_maintain(self.who, "reindex", apply=True)
         segments.destroy_of(self._changes.db, self.who.tenant, self.audiences)
 

@@ -86,7 +86,7 @@ def count_edits(some: list[Step]) -> int:
 
 
 def _share(edit: Edit) -> float:
-    """How much of one transaction it takes."""
+    """The share of one transaction that this edit takes up."""
     return max(1 / _EDITS_AT_ONCE, len(edit.memory.text) / _CHARACTERS_AT_ONCE)
 
 

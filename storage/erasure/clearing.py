@@ -27,7 +27,7 @@ def clear(changes: Changes, holder: bytes) -> None:
 
 
 def _clear_own(changes: Changes, holder: bytes, at: int) -> bool:
-    """An actor who was erased may have come back since, with a new key and new runs."""
+    """False if none is left. An erased actor may have come back, and their new rows and runs stay."""
     keyless = (
         f"holder = ? AND NOT EXISTS (SELECT 1 FROM keys WHERE keys.id = substr(sealed, 2, {ID_END - 1}))"
     )
@@ -65,7 +65,7 @@ def _clear_compiled(changes: Changes, holder: bytes, revision: int) -> bool:
 
 
 def _first_bytes(found: list[Row]) -> list[Row]:
-    """The last column of each row is a size."""
+    """The first rows that fit in one transaction. The last column of each is its size."""
     before = accumulate((row[-1] for row in found), initial=0)
     return [row for row, size in zip(found, before, strict=False) if size < _BYTES_AT_ONCE]
 

@@ -15,7 +15,7 @@ _COPIES = ("undo", "versions", "memories")
 
 
 def convert_all(changes: Changes, actor: str) -> None:
-    """An erasure cannot wait for the background job."""
+    """Convert whatever of the actor's still waits. An erasure can destroy only what is converted."""
     while convert_next(changes, actor):
         pass
 

@@ -11,7 +11,7 @@ _NOTE = """INSERT INTO origins VALUES (?, ?, ?, ?, ?) ON CONFLICT (holder, id)
 
 
 def note(tx: TenantTransaction, memories: Sequence[Memory]) -> None:
-    """An earlier entry stays, since a version or an undo copy may still need its session's key."""
+    """Record their sessions. An earlier entry stays, since a version or undo copy may still need it."""
     name_of, entries = tx.keyring.name_of, []
     for memory in memories:
         if memory.compiled and memory.compiled.lines:
@@ -24,6 +24,6 @@ def note(tx: TenantTransaction, memories: Sequence[Memory]) -> None:
 
 
 def drop_unused(tx: TenantTransaction, ids: Sequence[str]) -> None:
-    """The entries of those memories that have no row and no undo copy left."""
+    """Delete the entries of those memories that have no row and no undo copy left."""
     absent = "NOT EXISTS (SELECT 1 FROM {0} WHERE {0}.id = origins.id)".format
     tx.delete("origins", f"id IN ({marks(ids)}) AND {absent('memories')} AND {absent('undo')}", ids)

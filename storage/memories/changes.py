@@ -136,7 +136,7 @@ class Changes(Rows):
         return (*clear, Nest(keys, plain, sealed_parts).seal(clear))
 
     def seal(self, table: str, owners: Sequence[Owner], clear: Row, plain: bytes) -> Row:
-        """Opening it takes the key of each of the owners."""
+        """A row of this table that can only be opened with the keys of all these owners."""
         self.tx.encryptions += 1
         keys = [self._sealing_key(owner) for owner in dict.fromkeys(owners)]
         return (*clear, Nest(keys, plain).seal(TABLES[table].context + clear))
@@ -151,7 +151,7 @@ class Changes(Rows):
             self._owner_keys[owner] = self.keyring.create_spare(self.db, owner)
 
     def destroyed(self, key_ids: Iterable[bytes]) -> None:
-        """This transaction opens nothing more with these keys."""
+        """Note that these keys are destroyed, so that this transaction opens nothing more with them."""
         self._keys.update(dict.fromkeys(key_ids))
         self._owner_keys.clear()
 

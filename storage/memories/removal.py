@@ -93,7 +93,7 @@ def strip_lines(
 
 
 def strip_section(changes: Changes, section: Memory, gone: Callable[[Line], bool]) -> None:
-    """It is removed if only its heading is left."""
+    """Take lines out of one section, and remove the section if only its heading is left."""
     assert section.compiled
     lines = tuple(line for line in section.compiled.lines if not gone(line))
     dropped = {line.text for line in section.compiled.lines} - {line.text for line in lines}
@@ -106,7 +106,7 @@ def strip_section(changes: Changes, section: Memory, gone: Callable[[Line], bool
 
 
 def _drop_summary(changes: Changes, thread: Label, position: int) -> None:
-    """If it covers the turn at `position`. The next compile makes it again from the turns that are left."""
+    """Remove the thread's summary if it covers the turn at `position`. The next compile makes another."""
     done, label = progress.read(changes, [thread])[thread], thread.compiled(SUMMARY_LAYER)
     if position > done.summarized:
         return

@@ -23,7 +23,7 @@ def place(changes: Changes, memory: Memory) -> None:
 
 
 def clear(changes: Changes, memory: Memory) -> None:
-    """Those of the same gist or key, in any category that the caller may read."""
+    """Delete the tombstones of the same gist or key, in any category that the caller may read."""
     if row := _row(changes, memory):
         this = "FROM tombstones WHERE holder = ? AND digest = ?"
         for category in changes.db.execute(f"SELECT sensitivity, layer, space {this}", row[:2]):

@@ -176,7 +176,7 @@ def _drop_keyless(tx: Transaction) -> None:
 
 
 def _note_erased_origins(store: Store, tenant: str, taken_at: int) -> None:
-    """What was compiled from a session has an outer key that may outlive the session's."""
+    """Queue what was compiled from erased sessions for clearing. It is still here, as its outer key lives."""
     with store.transaction(tenant) as tx:
         # An actor who was erased may have a key again, but a newer one than the data.
         sql = """INSERT INTO erasures SELECT DISTINCT holder, ?, holder, 0, ? FROM origins

@@ -4,7 +4,7 @@ from ..store import Store
 
 
 def large_audiences(store: Store, rows: int) -> list[tuple[str, bytes]]:
-    """Each with its tenant."""
+    """The tenant and name of each audience that has at least this many memories."""
     sql = "SELECT audience FROM memories GROUP BY audience HAVING COUNT(*) >= ?"
     one = "SELECT tenant, audience FROM memories WHERE audience = ? LIMIT 1"
     return [

@@ -46,7 +46,7 @@ def with_private(rows: Rows, actor: str) -> list[Row]:
 
 
 def mark_erased(tx: TenantTransaction, names: list[bytes]) -> None:
-    """Also a session that is not known yet, since its first capture may still be on its way."""
+    """It marks a session that is not known yet too, since its first capture may still be on its way."""
     sql = """INSERT INTO sessions (holder, tenant, actor, session, opened_at, erased_at)
              VALUES (?, ?, '', '', 0, ?)
              ON CONFLICT (holder) DO UPDATE SET actor = '', session = '', injection = NULL,

@@ -15,7 +15,7 @@ _KIND = "audience, sensitivity, layer, space"
 
 
 def purge(tx: TenantTransaction, ids: Sequence[str]) -> None:
-    """No undo may bring these back, nor what was merged into them."""
+    """Delete the copies of these, and of what was merged into them, so that no undo brings them back."""
     for column in ("id", "anchor"):
         tx.delete("undo", f"{column} IN ({marks(ids)})", ids)
 
