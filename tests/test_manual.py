@@ -62,7 +62,7 @@ def test_every_command_flag_and_link_exists(page):
         "\n".join([*blocks(page, "sh"), *re.findall("`[^`\n]+`", text)]),
     ):
         command, words = root, line.split()
-        while words and hasattr(command, "commands"):
+        while words and hasattr(command, "commands") and not words[0].startswith("--"):
             command = command.commands[words.pop(0)]
         known = {
             flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)

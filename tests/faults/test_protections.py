@@ -57,7 +57,7 @@ REMOVALS = [
     (
         "durable: retries",
         "storage/tenancy/requests.py",
-        "return json.loads(found[0][1]) if found else None",
+        "return json.decode(found[0][1]) if found else None",
         "return None",
         "client/test_sdk.py::test_a_reply_lost_after_the_commit_is_retried_and_applies_once",
     ),
