@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sealmem.client import Tls
+from sealmem.client import Tls, affinity
+from sealmem.service.pipeline import credentials
 
 import certificates
 from dsh_driver import Dsh
@@ -40,6 +41,17 @@ def test_one_command_on_a_new_machine_gives_an_agent_that_remembers(tmp_path, mo
     dsh.sealmem("uninstall")
     assert not re.search("<memories>|memory_recall", dsh.ask(QUESTION).whole)
     assert dsh.output == ""
+
+
+def test_the_plugin_sends_the_sdks_affinity_for_every_conversation(tmp_path, dsh, monkeypatch):
+    calls, identify = [], credentials.identify
+    monkeypatch.setattr(credentials, "identify", lambda *args: calls.append(dict(args[1])) or identify(*args))
+    with InProcess(tmp_path / "home"):
+        dsh.ask(FACT)
+    tokens = list(dict.fromkeys(call["authorization"].removeprefix("Bearer ") for call in calls))
+    assert len(tokens) > 1
+    # A slow call may have made it add to the value.
+    assert {call[affinity.HEADER][:4] for call in calls} == {affinity.of(tokens[0])}
 
 
 def test_the_plugin_connects_over_tls_with_a_client_certificate(tmp_path, dsh):
