@@ -66,7 +66,8 @@ class Call:
             self._caller(who or self.who, all_owners, secret=True), shared
         ) as writer:
             yield writer
-        self.services.indexes.drop(self.who.tenant, writer.erased)
+        if writer.erased:
+            self.services.indexes.drop(self.who.tenant, writer.erased)
         if self.services.embedding:
             self.services.embedding.wake()
 

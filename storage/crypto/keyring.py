@@ -66,7 +66,8 @@ class Keyring:
         """The keyed digest by which the database names a key's owner or an audience."""
         return self.root.digest("owner", *owner)
 
-    def by_id(self, db: Queries, id: bytes) -> Key:
+    def by_id(self, db: Queries, id: bytes, keep: bool = True) -> Key:
+        """Without `keep`, it is not added to the cache."""
         with self._cache.lock:
             key, times_forgotten = self._cache.keys.get((self.tenant, id)), self._times_forgotten
         if key is None:
@@ -77,7 +78,7 @@ class Keyring:
             key = self.root_for(db, wrapped).unwrap(wrapped, id, holder, created_at)
             with self._cache.lock:
                 # Otherwise an erasure may have destroyed it since it was read.
-                if times_forgotten == self._times_forgotten:
+                if keep and times_forgotten == self._times_forgotten:
                     self._cache.keys[self.tenant, id] = key
         return key
 
@@ -97,7 +98,10 @@ class Keyring:
         """Unwrapped anew each time: that proves that the row is this owner's, and not yet erased."""
         sql = "SELECT id, wrapped, created_at FROM keys WHERE holder = ? ORDER BY created_at DESC LIMIT 1"
         for id, wrapped, created_at in db.execute(sql, (name,)):
-            return self.root_for(db, wrapped).unwrap(wrapped, id, name, created_at), created_at
+            key = self.root_for(db, wrapped).unwrap(wrapped, id, name, created_at)
+            with self._cache.lock:
+                # The same key from the cache has its subkey for digests derived already.
+                return self._cache.keys.get((self.tenant, id), key), created_at
         return None, 0
 
     def _add(self, tx: Transaction, name: bytes, key: Key, created_at: int) -> Key:

@@ -80,7 +80,8 @@ class Commits(Generic[T]):
                     else:
                         with ExitStack() as stack:
                             yield (tx := stack.enter_context(begin()))
-                            group = self._open = _Group(tx, stack.pop_all())
+                            if self.turns.wanted:
+                                group = self._open = _Group(tx, stack.pop_all())
                 except TransactionLost as lost:
                     self._end(lost.__cause__)
                 finally:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -31,10 +32,17 @@ _OF_A_MEMORY = [name for name, table in TABLES.items() if "id" in table.belongs_
 _VERSIONS_AT_ONCE, _VERSION_BYTES_AT_ONCE = 1000, 8 * MIB
 
 
+@cache
+def _insert(table: str, *more: str) -> str:
+    names = [*TABLES[table].columns.split(", "), *more]
+    return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(names)})"
+
+
 class Changes(Rows):
     """What it does is counted against the quota and, within a run of upkeep, copied to the journal."""
 
     db: Transaction
+    _committed = False
 
     def __init__(self, tx: TenantTransaction, caller: Caller) -> None:
         super().__init__(tx.db, tx.keyring, tx.faults)
@@ -156,9 +164,7 @@ class Changes(Rows):
         self._owner_keys.clear()
 
     def put(self, table: str, rows: Sequence[Row], **more: Any) -> None:
-        names = [*TABLES[table].columns.split(", "), *more]
-        sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(names)})"
-        self.db.many(sql, [(*row, *more.values()) for row in rows])
+        self.db.many(_insert(table, *more), [(*row, *more.values()) for row in rows])
 
     def _unlist(self, ids: Sequence[str]) -> list[Row]:
         if self.journal:
@@ -175,7 +181,9 @@ class Changes(Rows):
         return gone
 
     def _newest_key(self, name: bytes) -> Key | None:
-        return self.keyring.renew(self.db, name, self.tx.keys_since)
+        if key := self.keyring.renew(self.db, name, self.tx.keys_since):
+            self._keys.setdefault(key.id, key)
+        return key
 
     def _sealing_key(self, owner: Owner) -> Key:
         if (key := self.key_of_owner(owner)) is None:

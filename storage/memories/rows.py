@@ -29,6 +29,9 @@ SEALED_IF_SMALL = "CASE WHEN length(sealed) <= 8192 THEN sealed END"
 
 
 class Rows:
+    # Whether all that it reads is committed, and so may be cached.
+    _committed = True
+
     def __init__(self, db: Queries, keyring: Keyring, faults: Faults) -> None:
         self.db = db
         self.keyring = keyring
@@ -90,7 +93,7 @@ class Rows:
         """None if an erasure has destroyed it."""
         if id not in self._keys:
             try:
-                self._keys[id] = self.keyring.by_id(self.db, id)
+                self._keys[id] = self.keyring.by_id(self.db, id, keep=self._committed)
             except Unsealable:
                 if not self.db.execute("SELECT 1 FROM destroyed_keys WHERE id = ?", (id,)):
                     raise

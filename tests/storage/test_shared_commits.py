@@ -98,6 +98,14 @@ def test_nothing_is_visible_or_acknowledged_before_the_commit(store):
     assert committed(store.db) == [1000, 1001]
 
 
+def test_a_key_that_is_not_yet_committed_is_not_cached(server, store, alice):
+    client = Client(server.address, alice.token, retries=0)
+    # The replay opens the row of the first, and with it the key that the first has made.
+    first, again = of_one_tenant(store, *[lambda: client.write("heron", request_id="once")] * 2)
+    assert first.result().id == again.result().id
+    assert not store.key_cache.keys
+
+
 def leave(tx):
     work.current().gone = True
     tx.execute("SELECT 1")
