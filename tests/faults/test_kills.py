@@ -4,17 +4,20 @@ import itertools
 import re
 import secrets
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from sealmem.client import Client, Error
 from sealmem.common.files import write_private
-from sealmem.storage.engine.database import migrations
+from sealmem.storage.engine import engines
+from sealmem.storage.engine.database import marks, migrate, migrations
 
 from support import backfill, conversation, scale, seeded
 
@@ -152,14 +155,30 @@ time.sleep(60)
 """
 
 
+def go_back_to_format_3(url):
+    """That of release 0.1.0. The rows stay, without the columns that came later."""
+    old, created = migrations()[:3], re.compile(r"CREATE TABLE (\w+)")
+    with closing(sqlite3.connect(":memory:")) as blank, closing(engines.connect(url)) as db:
+        blank.executescript(";".join(s for s in "".join(old).split(";\n") if "PostgreSQL only" not in s))
+        rows = {}
+        for table in created.findall("".join(old)):
+            columns = ", ".join(name for _, name, *_ in blank.execute(f"PRAGMA table_info({table})"))
+            rows[table] = db.execute(f"SELECT {columns} FROM {table}")
+        with db.transaction() as tx:
+            for table in ("migrations", *created.findall("".join(migrations()))):
+                tx.execute(f"DROP TABLE IF EXISTS {table}")
+        migrate(db, old)
+        with db.transaction() as tx:
+            for table, row in ((table, row) for table, some in rows.items() for row in some):
+                tx.execute(f"INSERT INTO {table} VALUES ({marks(row)})", row)
+
+
 def test_migration(process):
     rng, url = seeded(5), process.database or f"sqlite:///{process.home}/sealmem.db"
     process.admin.write("heron")
 
     def migrate_again(wait):
-        for table in re.findall(r"CREATE TABLE (\w+)", migrations()[-1]):
-            process.sql(f"DROP TABLE {table}")
-        process.sql("DELETE FROM migrations WHERE number = ?", len(migrations()))
+        go_back_to_format_3(url)
         with subprocess.Popen([sys.executable, "-c", MIGRATE, url], stdout=subprocess.PIPE) as child:
             child.stdout.readline()
             result = wait(child)
