@@ -48,7 +48,10 @@ def of(call: Call, reader: Reader, space: str) -> Standing:
     ]
     # Most turns state nothing, so most new ones change nothing here.
     same_statements = (view, *((found.serial, heads.tobytes()) for found, heads in stating if len(heads)))
-    standing = cache.recall(same_statements) or Standing(_seen_from(space, who.closed_spaces, stating))
+    standing = cache.recall(same_statements) or Standing(
+        _seen_from(space, who.closed_spaces, stating), earlier=cache.recall(view)
+    )
+    cache.keep(view, standing)
     cache.keep(same_statements, standing)
     cache.keep(unchanged, standing)
     return standing

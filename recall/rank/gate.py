@@ -26,7 +26,7 @@ _NO_SUBJECT = _CHORES | cues.FRAMING | cues.EVERYDAY | cues.TROUBLE
 _SELF_CONTAINED = re.compile(
     r"""(?ix) \W*(?:(?:please|can\ you|could\ you|now|ok|just)\W+){0,2}
     (?: (?:write|create|make|generate|implement|give|show)\ (?:me\ )?an?\ (?!.*\b(?:for|to|in|of)\ the\b)
-      | what(?:'s|\ is|\ are)\ (?:an?|the\ (?:differences?|best\ way|\w+\ complexity|syntax))\b
+      | what(?:'?s|\ is|\ are)\ (?:an?|the\ (?:differences?|best\ way|\w+\ complexity|syntax))\b
       | (?:explain|how\ (?:do\ i|do\ you|to|can\ i|does\ an?))\ (?!.*\bthe\ (?!difference))
       | (?:rename|reformat|indent|sort|convert|translate|capitali[sz]e|fix\ (?:the|this|that|a)\ typo)\b
       | make\ (?:it|this|that)\b | you\ are\ (?:an?|given)\b | act\ as\b

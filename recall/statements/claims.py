@@ -8,13 +8,18 @@ from ..text import analysis
 from . import chinese, english
 from .cues import Kind
 from .sentences import Sentence
-from .words import BREAK, Word
+from .words import AFFIXES, BREAK, Word
 
 _RULE_TERMS = frozenset(analysis.content_terms(english.RULE_WORDS))
 _RULE_PAIRS = frozenset(chinese.RULE_WORDS.split())
-_FRAMES = frozenset({Kind.OPENER, Kind.REQUEST, Kind.LASTING, Kind.DENIAL, Kind.RETIREMENT, Kind.EVERYWHERE})
+_FRAMES = frozenset(
+    {Kind.OPENER, Kind.REQUEST, Kind.LASTING, Kind.DENIAL, Kind.RETIREMENT, Kind.DEPARTURE, Kind.EVERYWHERE}
+)
 # What is denied or given up runs to one of these.
 _ENDS_DENIAL = frozenset({BREAK, "but", "so", "换", "改", "迁"})
+_JOINTS = frozenset({BREAK, "and", "but", "so", "和", "且"})
+_LIMITING = frozenset({"for", "in", "when", "inside", "within"})
+_ENDS_SCOPE = _JOINTS | {"is", "are", "has", "have", "to", "we", "i", "use"}
 _SAID, _DENIED, _RETIRED, _IGNORED = range(4)
 _MOST_PARTS = 3
 
@@ -37,6 +42,10 @@ class Claim(NamedTuple):
     terms: Terms
     changes: bool
     adds: bool
+    # The terms of each clause that lays down something of its own.
+    clauses: frozenset[Terms]
+    # The terms after "for" or "in", which limit where it holds.
+    scope: Terms
     # It has sentences that each say something, so no one correction replaces all of it.
     compound: bool = False
     # If it gives values to several subjects: "start names with x_ and end files with _y".
@@ -58,7 +67,7 @@ def claim(sentences: Sequence[Sentence]) -> Claim:
 
 
 def _claim(marked: list[tuple[Word, int]], kinds: frozenset[Kind]) -> Claim:
-    phrases = list(_phrases(marked, _SAID))
+    phrases = _named(marked) or list(_phrases(marked, _SAID))
     subject = Terms().union(*phrases)
     values = frozenset((word.shape, _value(word)) for word, role in marked if word.shape and role == _SAID)
     denied, retired = _all_terms(marked, _DENIED), _all_terms(marked, _RETIRED)
@@ -72,9 +81,32 @@ def _claim(marked: list[tuple[Word, int]], kinds: frozenset[Kind]) -> Claim:
         retired,
         affirmed,
         affirmed | denied | retired,
-        changes=bool(kinds & {Kind.CHANGE, Kind.RETIREMENT}) and Kind.PASSING not in kinds,
+        changes=bool(kinds & {Kind.CHANGE, Kind.RETIREMENT, Kind.DEPARTURE}) and Kind.PASSING not in kinds,
         adds=Kind.ADDITION in kinds,
+        clauses=frozenset(_clauses(marked)),
+        scope=_scope(marked),
     )
+
+
+def _clauses(marked: list[tuple[Word, int]]) -> Iterator[Terms]:
+    """A remark after a comma lays down nothing, and what follows "so" falls with what it follows from."""
+    joint = "and"
+    for joins, run in groupby(marked, lambda pair: pair[0].text in _JOINTS):
+        clause = list(run)
+        if joins:
+            joint = clause[-1][0].text
+            continue
+        exact = any(role == _DENIED or (word.shape and role == _SAID) for word, role in clause)
+        if joint != "so" and (exact or joint != BREAK):
+            yield from filter(None, [_all_terms(clause, _SAID) | _all_terms(clause, _DENIED)])
+
+
+def _scope(marked: list[tuple[Word, int]]) -> Terms:
+    inside, found = False, list[tuple[Word, int]]()
+    for word, role in marked:
+        inside = word.text in _LIMITING or (inside and word.text not in _ENDS_SCOPE)
+        found += [(word, role)] * inside
+    return Terms().union(*_phrases(found, _SAID))
 
 
 def touching_terms(text: str) -> Terms:
@@ -88,7 +120,9 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
     for kind, start, end in sentence.matches:
         if kind is Kind.RETIREMENT:
             starts[end] = _RETIRED
-        elif kind is Kind.DENIAL:
+        elif kind is Kind.DEPARTURE:
+            starts[_clause_start(sentence.words[:start])], starts[end] = _RETIRED, _SAID
+        elif kind is Kind.DENIAL and not (start == 0 and Kind.AMENDMENT in sentence.kinds):
             starts.setdefault(end, _DENIED)
         elif kind is Kind.REASON and start > 2 and start not in framing:
             starts[start] = _IGNORED
@@ -96,12 +130,27 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
             framing.update(range(start, end))
     role = _SAID
     for at, word in enumerate(sentence.words):
-        if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in ("to", "with")):
+        if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in ("to", "with", "for", "in")):
             role = _SAID
         # The "no" of "No, use pnpm" denies nothing.
         if word.text != BREAK and role != _IGNORED and not (role == _RETIRED and starts.get(at) == _DENIED):
             role = starts.get(at, role)
         yield word, _IGNORED if at in framing else role
+
+
+def _clause_start(before: list[Word]) -> int:
+    return next((at for at in range(len(before), 0, -1) if before[at - 1].text in _JOINTS), 0)
+
+
+def _named(marked: list[tuple[Word, int]]) -> list[list[str]]:
+    """What a prefix or suffix is for, whatever else is said around it: the "class" of "class names"."""
+    if not any(word.shape in AFFIXES for word, _ in marked):
+        return []
+    texts, terms = [word.text for word, _ in marked], _terms(marked, _SAID)
+    beside = [at - 1 for at, text in enumerate(texts) if at and text in ("name", "names")]
+    beside += [at + 1 for at, text in enumerate(texts[:-1]) if text == "naming"]
+    named = {term for at in beside for term in terms[at]}
+    return [phrase for phrase in _phrases(marked, _SAID) if named.intersection(phrase)]
 
 
 def _value(word: Word) -> str:
@@ -116,7 +165,8 @@ def _all_terms(marked: list[tuple[Word, int]], wanted: int) -> Terms:
     return Terms(values).union(*_phrases(marked, wanted))
 
 
-def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[list[str]]:
+def _terms(marked: list[tuple[Word, int]], wanted: int) -> list[list[str]]:
+    """Those of each word."""
     texts = [word.text if role == wanted and not word.shape else "" for word, role in marked]
     for at, text in enumerate(texts):
         # Chinese words are one or two characters, and each character came as a word of its own.
@@ -124,7 +174,10 @@ def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[list[str]]
             texts[at : at + 2] = "", ""
         elif text in _RULE_PAIRS:
             texts[at] = ""
-    terms = ([term for term in analysis.content_terms(text) if term not in _RULE_TERMS] for text in texts)
-    for has_terms, run in groupby(terms, bool):
+    return [[term for term in analysis.content_terms(text) if term not in _RULE_TERMS] for text in texts]
+
+
+def _phrases(marked: list[tuple[Word, int]], wanted: int) -> Iterator[list[str]]:
+    for has_terms, run in groupby(_terms(marked, wanted), bool):
         if has_terms:
             yield [term for of_word in run for term in of_word]

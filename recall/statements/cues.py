@@ -6,6 +6,11 @@ case, with contractions spelled out and fillers such as "really" left out. In a 
     ^        is the start of a clause        $    is the end of one
     (a|b|)   is a, or b, or nothing          #    is a value: a number, an identifier, a name or a quotation
     _        is any one word                 …    is up to three words, or six Chinese characters
+
+These stand for a class of English words, which `classes.py` guesses from the word alone:
+
+    _n       may be a noun                   _v   may be a verb that tells of a habit
+    _s       ends as a plural does           _ed  is a past form          _ing  is a gerund
 """
 
 from enum import Enum
@@ -22,6 +27,7 @@ class Kind(Enum):
     TEAM = "reports what the team uses or decided", 2.5
     HABIT = "reports what the speaker does or does not do", 2.25
     PROHIBITION = "forbids something", 2
+    SETTING = "gives a named thing its value, place or way", 1.5
     PRACTICE = "tells how to work", 1.5
     DUTY = "says what must be done", 1
     FACT = "states how things are", 0.5
@@ -58,6 +64,8 @@ class Kind(Enum):
     REASON = "starts a reason or an example", 0
     DENIAL = "denies what follows", 0
     RETIREMENT = "gives up what follows", 0
+    DEPARTURE = "gives up what comes before", 0
+    SUBJECT = "starts with a noun that looks like a verb", 0
     ADDITION = "adds to what holds, and replaces nothing", 0
 
     def __init__(self, meaning: str, weight: float) -> None:

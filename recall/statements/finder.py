@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from . import own_words, scoring
 from .claims import Claim, claim
-from .cues import Kind
+from .cues import VETOES, Kind
 from .own_words import Foreign
 from .scoring import ENOUGH, WEAK, Reason
 from .sentences import Sentence
-from .words import BREAK
+from .words import AFFIXES, BREAK
 
 LONGEST = 500
 MOST_IN_A_TURN = 30
@@ -85,7 +85,7 @@ def _groups(own: list[Sentence], scores: list[float]) -> list[_Group]:
     for n, (sentence, score) in enumerate(zip(own, scores, strict=True)):
         if score <= _VETOED:
             continue
-        previous = own[n - 1] if n and own[n - 1].line == sentence.line and scores[n - 1] > _VETOED else None
+        previous = own[n - 1] if n and _may_lead(own[n - 1], scores[n - 1], sentence) else None
         last = groups[-1] if groups and groups[-1].sentences[-1] is previous else None
         leans = previous and score >= WEAK and _leans(sentence)
         if (
@@ -102,11 +102,17 @@ def _groups(own: list[Sentence], scores: list[float]) -> list[_Group]:
     return groups
 
 
+def _may_lead(sentence: Sentence, score: float, following: Sentence) -> bool:
+    """A remark such as "Let's talk about log lines." may name the subject of what follows."""
+    remark = sentence.kinds & VETOES == {Kind.COURTESY} and sentence.text[-1] not in "?？"
+    return sentence.line == following.line and (score > _VETOED or remark)
+
+
 def _leans(sentence: Sentence) -> bool:
     """It has a dangling "them", or gives a value and does not say of what."""
     if dangling := [match.start for match in sentence.matches if match.kind is Kind.BACK_REFERENCE]:
         return not claim([sentence._replace(words=sentence.words[: dangling[0]])]).subject
-    if not any(word.shape in ("prefix", "suffix") for word in sentence.words):
+    if not any(word.shape in AFFIXES for word in sentence.words):
         return False
     return not claim([sentence]).subject
 

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from . import chinese, english
+from . import chinese, classes, english
 from .cues import Kind
-from .words import BREAK, Word
+from .words import BREAK, NUMBER, Word
 
 _STEP = re.compile(r"[\^$#…\u3400-\u9fff]|_?[a-z]+|_")
 _CHOICE = re.compile(r"\(([^()]*)\)")
@@ -78,23 +78,18 @@ def matches(words: list[Word]) -> list[Match]:
             clauses.update(match.end for match in found[before:] if match.kind in _LEAD_INS)
         if word.text in _CONJUNCTIONS:
             clauses.add(start + 1)
-    return found
+    nouns = {match.start for match in found if match.kind is Kind.SUBJECT}
+    return [match for match in found if match.kind is not Kind.JOB or match.start not in nouns]
 
 
 @lru_cache(50_000)
 def _steps(text: str, shape: str) -> tuple[str, ...]:
-    """Each way in which a phrase can name this word. `_s` is a plural, and `_ing` a gerund."""
+    """Each way in which a phrase can name this word."""
     if text == BREAK:
         return ()
     if shape:
-        return text, "_", "#"
-    if is_plural(text):
-        return text, "_", "_s"
-    return (text, "_", "_ing") if text.endswith("ing") and not text.endswith("thing") else (text, "_")
-
-
-def is_plural(word: str) -> bool:
-    return len(word) > 3 and word[-1] == "s" and word[-2] not in "siu'" and word not in ("always", "does")
+        return (text, "_", "#", "_n") if text.isascii() and shape != NUMBER else (text, "_", "#")
+    return text, "_", *classes.of(text)
 
 
 def _walk(node: _Node, steps: list[tuple[str, ...]], start: int, at: int, found: list[Match]) -> None:

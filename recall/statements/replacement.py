@@ -3,11 +3,10 @@
 from enum import IntEnum
 
 from .claims import Claim, Terms
-from .words import NAME, NUMBER, QUOTED
+from .words import AFFIXES, NAME, NUMBER, QUOTED
 
 # Two values of one of these shapes often have nothing to do with each other.
 _LOOSE = frozenset({NAME, NUMBER, QUOTED, "identifier", "path", "mention", "flag"})
-_AFFIXES = frozenset({"prefix", "suffix"})
 
 
 class Relation(IntEnum):
@@ -29,6 +28,37 @@ def relation(old: Claim, new: Claim) -> Relation:
     how = max(_of_one(before, after) for before in (old, *old.parts) for after in (new, *new.parts))
     whole = not old.compound and len(replaced_parts(old, new)) == len(old.parts)
     return how if whole else min(how, Relation.UNSURE)
+
+
+def settles(old: Claim, new: Claim) -> bool:
+    """Whether a doubtful replacement is sure, given that nothing else could be meant.
+
+    A change was announced, it names no other thing of the same sort, and it reaches all of the old claim.
+    """
+    if not new.changes or old.compound or old.parts or _are_siblings(old, new):
+        return False
+    gone = (new.retired | new.denied) - new.affirmed
+    shapes = {shape for shape, _ in new.values - old.values}
+    swapped = {text for shape, text in old.values - new.values if shape in shapes}
+    if not (gone and (gone <= old.affirmed or gone & (old.affirmed - old.subject))):
+        named = old.nouns & new.nouns or old.values & new.values or _shares_a_word(old, new)
+        if not (swapped and named):
+            return False
+    return all(clause & (gone | swapped) or clause <= new.terms for clause in old.clauses)
+
+
+def _are_siblings(old: Claim, new: Claim) -> bool:
+    """As the staging database and the production one are, or a rule and its exception."""
+    overlapping = ((one, other) for one in old.phrases for other in new.phrases if one & other)
+    return bool(new.scope and new.scope.isdisjoint(old.terms)) or any(
+        one - new.terms and other - old.terms for one, other in overlapping
+    )
+
+
+def _shares_a_word(old: Claim, new: Claim) -> bool:
+    """In Chinese, where a term is a character and a word has two."""
+    shared = (one & other for one in old.phrases for other in new.phrases)
+    return any(len(both) > 1 and not min(both).isascii() for both in shared)
 
 
 def replaced_parts(old: Claim, new: Claim) -> set[Claim]:
@@ -81,7 +111,7 @@ def _given_another_value(old: Claim, new: Claim) -> Relation:
     if not shapes:
         return _restated(old, new)
     exact = bool(shapes - _LOOSE)
-    if (old.adds or new.adds) and not new.changes and shapes.isdisjoint(_AFFIXES):
+    if (old.adds or new.adds) and not new.changes and shapes.isdisjoint(AFFIXES):
         return Relation.NONE
     # With two differences, one of them is likely the subject: Python with spaces, Makefiles with tabs.
     if len(before) > 1 and len(after) > 1 and not new.changes:
@@ -103,7 +133,9 @@ def _given_another_value(old: Claim, new: Claim) -> Relation:
         )
     if not (old.subject and new.subject) or (exact and _nearly_one_subject(old, new)):
         return Relation.UNSURE
-    return Relation.UNSURE if new.changes and (exact or _mostly(shared, old, new)) else Relation.NONE
+    near = exact or _mostly(shared, old, new) or old.phrases & new.phrases or _shares_a_word(old, new)
+    near = near or any(shape == NAME for shape, _ in old.values & new.values)
+    return Relation.UNSURE if new.changes and near else Relation.NONE
 
 
 def _same_phrase(old: Claim, new: Claim) -> bool:

@@ -4,22 +4,23 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..text.words import STOP_WORDS
+from .classes import is_plural
 from .cues import ACTS, VETOES, Kind
-from .matching import is_plural
 from .sentences import Sentence
-from .words import BREAK, NAME, NUMBER
+from .words import AFFIXES, BREAK, NAME, NUMBER
 
 # A sentence with this score is a statement. One with `WEAK` is, if the person's other statements bear it out.
 ENOUGH, WEAK = 2.0, 0.5
-_SHORT_TURN, _LONG_SENTENCE = 160, 35
+_SHORT_TURN, _MEDIUM_TURN, _LONG_SENTENCE = 160, 400, 35
 _DEFINITE = frozenset({"the", "these", "those", "some", "both", "my", "its", "their"})
 # With one of these, "write tests" is a way of working, and no request for a piece of work.
 _STANDING = frozenset({Kind.LASTING, Kind.ALWAYS, Kind.OCCASION, Kind.EVERYWHERE})
 _DIRECTIVES = frozenset({Kind.JOB, Kind.PRACTICE, Kind.DUTY, Kind.PROHIBITION})
-_REPORTS = frozenset({Kind.FACT, Kind.TEAM})
+_REPORTS = frozenset({Kind.FACT, Kind.SETTING, Kind.TEAM})
 # With one of these, a sentence needs no verb.
 _TERSE = frozenset(
     {Kind.OCCASION, Kind.EVERYWHERE, Kind.MANNER, Kind.CHANGE, Kind.ARRANGEMENT, Kind.CONTRAST}
+    | {Kind.RETIREMENT, Kind.DEPARTURE}
 )
 _ADDRESS = frozenset({"you", "your"})
 
@@ -79,19 +80,26 @@ def reasons(sentence: Sentence, turn: Setting) -> list[Reason]:
         act = Kind.PRACTICE
     exact = any(word.shape not in ("", NAME, NUMBER) for word in sentence.words)
     idle = {Kind.PREAMBLE} if exact else set()
-    idle |= {Kind.MUSING, Kind.TROUBLE} if act in (Kind.SELF, Kind.ALWAYS) else set()
+    idle |= {Kind.PASSING} if _starts_today(sentence) else set()
+    idle |= {Kind.MUSING, Kind.TROUBLE} if act in (Kind.SELF, Kind.ALWAYS, Kind.HABIT) else set()
     others = sorted(sentence.kinds - ACTS - VETOES - idle, key=lambda kind: (-kind.weight, kind.name))
     found = [(kind.meaning, float(kind.weight)) for kind in (act, *others) if kind.weight or kind is act]
-    if Kind.REQUEST in sentence.kinds and Kind.GENERAL in sentence.kinds:
+    if sentence.kinds & {Kind.REQUEST, Kind.DUTY} and Kind.GENERAL in sentence.kinds:
         found.append(("asks for something in every case", 0.5))
     found += [("is in a list of the speaker's own rules", 2.0)] * listed
     return [*found, *_form(sentence, act), *_surroundings(sentence, act, turn)]
 
 
+def _starts_today(sentence: Sentence) -> bool:
+    """The "today" of "as of today" is not for the moment."""
+    ends = {match.end for match in sentence.matches if match.kind is Kind.LASTING}
+    return all(match.end in ends for match in sentence.matches if match.kind is Kind.PASSING)
+
+
 def _veto(sentence: Sentence) -> Kind | None:
     kinds = sentence.kinds
     # "Could you always ... from now on?" is a request, whatever its punctuation.
-    polite = Kind.LASTING in kinds and Kind.REQUEST in kinds
+    polite = Kind.REQUEST in kinds and bool(kinds & {Kind.LASTING, Kind.ALWAYS})
     if sentence.text[-1] in "?？" and not polite:
         return Kind.QUESTION
     vetoes = kinds & VETOES - ({Kind.QUESTION} if polite else set())
@@ -109,7 +117,9 @@ def _firm_before_courtesy(sentence: Sentence) -> bool:
 
 def _form(sentence: Sentence, act: Kind) -> Iterator[Reason]:
     shapes = {word.shape for word in sentence.words} - {""}
-    if shapes - {NAME, NUMBER}:
+    if shapes & AFFIXES:
+        yield "gives a pattern for names", 2
+    elif shapes - {NAME, NUMBER}:
         yield "names an exact value", 1
     elif shapes:
         yield "has a name or a number", 0.5
@@ -129,6 +139,12 @@ def _has_bare_plural(sentence: Sentence) -> bool:
     return False
 
 
+def _stands_out(sentence: Sentence, act: Kind) -> bool:
+    """In a turn of a few sentences: a report about the speaker or the team, or a rule for a whole class."""
+    owed = Kind.GENERAL in sentence.kinds and bool(sentence.kinds & {Kind.DUTY, Kind.REQUEST, Kind.ALWAYS})
+    return owed or act in (Kind.TEAM, Kind.HABIT)
+
+
 def _surroundings(sentence: Sentence, act: Kind, turn: Setting) -> Iterator[Reason]:
     """In a turn that asks for a piece of work, "must" and "do not" are that job's terms."""
     if act in (Kind.LASTING, Kind.SELF) or sentence.kinds & {Kind.EVERYWHERE, Kind.HERE}:
@@ -146,7 +162,9 @@ def _surroundings(sentence: Sentence, act: Kind, turn: Setting) -> Iterator[Reas
             "is a term of the job that this turn asks for",
             -4 if turn.pasted else -1.5 if addressed else -2.5,
         )
+    elif not brief and turn.size <= _MEDIUM_TURN and _stands_out(sentence, act):
+        yield "is one of several sentences", -0.25 if act is Kind.HABIT else -0.5
     elif not brief:
         yield "is one of many sentences", -0.5 if act is Kind.ALWAYS else -1.5 if act in _REPORTS else -1
-    elif act in _DIRECTIVES or act is Kind.FACT:
+    elif act in _DIRECTIVES or act in (Kind.FACT, Kind.SETTING):
         yield "is most of what the turn says", 0.5

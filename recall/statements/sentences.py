@@ -12,7 +12,7 @@ from .words import Word, words
 _END = re.compile(
     r"""(?P<quoted>"[^"]{1,2000}"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|`[^`]{1,400}`|(?<!\w)'[^']{1,400}'(?!\w)
         |\b(?:e\.g|i\.e|vs|etc|Mr|Mrs|Ms|Dr)\.)
-    |(?<![.!?])[.!?]+(?=\s|$)|[。！？]+
+    |(?<![.!?\s])[.!?]+(?=\s|$)|(?<=\s)[.?](?=\s|$)|[。！？]+
     |[,，;]\s?(?=(?:so\s|and\s|but\s)?(?:(?:can|could|would)\syou|what\s|how\s|which\s|any\s\w+\?)|请?帮我|你能|有什么)""",
     re.VERBOSE,
 )

@@ -7,11 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 
 from ...model.memory import gist
 from .claims import Claim, touching_terms
+from .comparisons import Comparisons, is_settled, may_settle
 from .finder import Span
-from .replacement import Relation, relation, replaced_parts
+from .replacement import Relation, replaced_parts
 from .said import Said
 from .scoring import ENOUGH
 from .words import NAME, NUMBER
@@ -29,6 +32,8 @@ _LONGEST_CHAIN = 4
 class Statement:
     said: Said
     firmness: float
+    # In order of time.
+    place: int
     successor: "Statement | None" = None
     relation: Relation = Relation.NONE
     # The end of its line of successors.
@@ -55,15 +60,18 @@ class Statement:
 
 
 class Standing:
-    def __init__(self, said: Sequence[Said]) -> None:
+    def __init__(self, said: Sequence[Said], earlier: "Standing | None" = None) -> None:
+        """`earlier` only saves time: a comparison of the very same statements is not made again."""
+        self._comparisons: Comparisons = Comparisons(earlier._comparisons if earlier else None)
         said = _most_telling(said)
         self.themes = _themes(said)
         # Oldest first, with the replaced and the dismissed.
         self.statements: list[Statement] = []
         self._by_term: defaultdict[str, dict[Statement, None]] = defaultdict(dict)
         self.by_turn: dict[str, list[Statement]] = {}
-        for one in said:
-            self._take(Statement(one, _firmness(one.span, self.themes)))
+        for place, one in enumerate(said):
+            self._take(Statement(one, _firmness(one.span, self.themes), place))
+        self._comparisons.finish()
         self._chain()
         # What is given, the firmest first and then the newest. Each brings its `chain`.
         self.entries = sorted(
@@ -97,8 +105,12 @@ class Standing:
         """All that it surely replaces, and the likeliest of those that it may."""
         if new.said.span.amends:
             return self._amended(new)
-        found = [(old, how) for old in self._candidates(new) if (how := _in_all(old, new))]
+        olds = self._candidates(new)
+        related = self._comparisons.related([old.said for old in olds], new.said)
+        found = [(olds[at], _in_all(olds[at], new, how)) for at, how in related]
         sure = [pair for pair in found if pair[1] >= Relation.SURE]
+        if len(found) == 1 and not sure and is_settled(found[0][0].said, new.said):
+            return [(found[0][0], Relation.SURE)]
         unsure = [
             (old, how)
             for old, how in found
@@ -117,10 +129,10 @@ class Standing:
         ][-1:]
 
     def _candidates(self, new: Statement) -> list[Statement]:
-        found: dict[Statement, None] = {}
+        found: set[Statement] = set()
         for term in _keys(new.said.span):
-            found.update(zip(reversed(self._by_term.get(term, {})), [None] * _COMPARED, strict=False))
-        return sorted(found, key=_order)
+            found.update(islice(reversed(self._by_term.get(term, {})), _COMPARED))
+        return sorted(found, key=attrgetter("place"))
 
     def _replace(self, old: Statement, new: Statement, how: Relation) -> None:
         old.successor, old.relation = new, how
@@ -149,10 +161,6 @@ def _most_telling(said: Sequence[Said]) -> list[Said]:
     return sorted(kept, key=lambda one: one.order)
 
 
-def _order(one: Statement) -> tuple[int, int, int]:
-    return one.said.order
-
-
 def _likeness(one: Statement, other: Statement) -> float:
     these, those = one.said.span.claim.terms, other.said.span.claim.terms
     return len(these & those) / len(these | those)
@@ -168,32 +176,14 @@ def _keys(span: Span) -> Iterable[str]:
     return span.claim.terms | {shape for shape, _ in span.claim.values if shape.startswith("one of")}
 
 
-def _in_all(old: Statement, new: Statement) -> Relation:
+def _in_all(old: Statement, new: Statement, how: Relation) -> Relation:
     """A statement of several parts is replaced once each part has been."""
-    how, claim = _relation(old.said, new.said), old.said.span.claim
-    if how is Relation.UNSURE and claim.parts and not new.said.dismissed and _may_settle(old.said, new.said):
+    claim = old.said.span.claim
+    if how is Relation.UNSURE and claim.parts and not new.said.dismissed and may_settle(old.said, new.said):
         old.replaced_parts |= replaced_parts(claim, new.said.span.claim)
         if old.replaced_parts.issuperset(claim.parts) and not claim.compound:
             return Relation.SURE
     return how
-
-
-def _may_settle(old: Said, new: Said) -> bool:
-    """Nobody takes back another person's words, and a general rule does not simply undo a project's own."""
-    return old.speaker == new.speaker and (bool(new.project) or not old.project)
-
-
-def _relation(old: Said, new: Said) -> Relation:
-    if old.project and new.project and old.project != new.project:
-        return Relation.NONE
-    how = relation(old.span.claim, new.span.claim)
-    restored = old.restored_at is not None and new.occurred_at <= old.restored_at
-    if (restored or old.memory_id == new.memory_id) and (how is not Relation.REPEAT or new.dismissed):
-        return Relation.NONE
-    if old.speaker != new.speaker and (old.span.travels or how is Relation.REPEAT):
-        # "I" is someone else.
-        return Relation.NONE
-    return Relation.UNSURE if how is Relation.SURE and not _may_settle(old, new) else how
 
 
 def _themes(said: Sequence[Said]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from . import chinese, english
 
 BREAK = ","
 NAME, NUMBER, QUOTED = "name", "number", "quoted"
+AFFIXES = frozenset({"prefix", "suffix"})
 _LONGEST_WORD = 200
 _HAN = "\u3400-\u9fff"
 _CHINESE_FILLERS = "|".join(chinese.FILLERS.split())
@@ -17,8 +18,9 @@ _PLAIN = rf"[^\W{_HAN}]"
 _TOKEN = re.compile(
     rf"""(?P<quoted>"[^"]{{1,400}}"|“[^“”]{{1,400}}”|「[^「」]{{1,400}}」|`[^`]{{1,400}}`
         |(?<!{_PLAIN})['‘](?:[^'‘’]|(?<=\w)['’](?=[a-z])){{1,200}}['’](?!{_PLAIN}))
-    |(?P<word>(?:--?|[@#.~/])?{_PLAIN}+(?:[-./:@'’<>]{{1,3}}{_PLAIN}+)*[/+]*)
+    |(?P<word>(?:--?|[@#.~/])?{_PLAIN}+(?:[-./:@'’<>\\]{{1,3}}{_PLAIN}+|(?<=\d),\d{{3}}\b)*[/+]*)
     |(?:{_CHINESE_FILLERS})
+    |(?P<equals>(?<=\s)=(?=\s))
     |(?P<han>{_CHINESE_WORDS}|[{"".join(chinese.NUMBERS.split())}]+|[{_HAN}])
     |(?P<pause>[,;:()—–，；：（）]|\s-\s)""",
     re.VERBOSE,
@@ -32,8 +34,8 @@ _FAMILIES = {
     for word in family.split()
 }
 _SHAPES = re.compile(
-    r"(?P<prefix>[^\W_]+[_/-])|(?P<suffix>[_-][^\W_]+)|(?P<time>\d\d?(?::\d\d|(?::\d\d)?[ap]m))"
-    r"|(?P<number>v?\d[\d.]*[a-z]{0,3})|(?P<mention>@.+)|(?P<channel>#.+)|(?P<flag>--.+)|(?P<path>.*/.*)"
+    r"(?P<prefix>[^\W_]+[_/-])|(?P<suffix>[_-][^\W\d_][^\W_]*)|(?P<time>\d\d?(?::\d\d|(?::\d\d)?[ap]m))"
+    r"|(?P<number>v?\d[\d.,]*[a-z]{0,3})|(?P<mention>@.+)|(?P<channel>#.+)|(?P<flag>--.+)|(?P<path>.*/.*)"
     r"|(?P<address>.*\w[.@]\w\w.*)|(?P<identifier>.*[\d_].*)"
 )
 
@@ -58,6 +60,8 @@ def words(sentence: str) -> list[Word]:
         elif token.lastgroup == "quoted":
             inner = text[1:-1].lower().rstrip(".,")
             found.append(Word(f"'{inner}", start, _shape(inner) or QUOTED))
+        elif token.lastgroup == "equals":
+            found.append(Word("equals", start))
         elif token.lastgroup == "pause":
             found.append(Word(BREAK, start))
     return found

@@ -45,7 +45,7 @@ _SMALL_EDIT = re.compile(
     _OPENER
     + r"(?:(?:can you|could you|now|just|also) )?(?:add|remove|delete|drop|bump|update|change|make|move"
     r"|fix|rename|cent(?:er|re)|align|sort|indent|format|tidy|clean|extract|inline|wrap|comment)\b\D*$"
-    r"|(?:请|帮我)*(?:把\D{1,12}[改删加换]|加[个一上]|删[掉除]|改[个一]|去掉)\D{0,10}$",
+    r"|(?:请|帮我)*(?:把\D{1,12}[改删加换]|改[成为]|加[个一上]|删[掉除]|改[个一]|去掉)\D{0,10}$",
     re.IGNORECASE,
 )
 _DID_IT = re.compile(r"[A-Z][a-z]+ed\b|Done|Made|已")

@@ -51,9 +51,11 @@ SMALL_TALK = _words("""
     ahead alright awesome bye cheers continue cool correct exactly fine go good goodbye got great haha hello
     hey hi hmm k keep going lgtm lol looks lot morning much next nice nope now oh ok okay one perfect proceed
     retry right sorry sounds stop sure thank thanks thx try wait well wow yeah yep yes yup
+    kindly nah pls plz ty
 """)
 SMALL_TALK_ZH = _words("""
     好的 好 嗯 哦 噢 行 对 是的 可以 谢谢 多谢 感谢 继续 收到 明白 知道 没问题 你好 您好 再见 不错 辛苦 哈
+    再来一次 再试一次 再来一遍
 """)
 
 # With small talk, these make up replies that say nothing: "Noted", "Let me check", "I don't know".

@@ -21,10 +21,10 @@ def labelled(name):
     return [line.replace("\\n", "\n") for line in lines if not line.startswith("#")]
 
 
-def standing(*turns, dismissed=()):
+def standing(*turns, dismissed=(), earlier=None):
     spans = ((n, span) for n, turn in enumerate(turns) for span in finder.find(turn))
     return Standing(
-        [Said(span, f"m{n}", n, dismissed=n in dismissed, follows=f"m{n - 1}") for n, span in spans]
+        [Said(span, f"m{n}", n, dismissed=n in dismissed, follows=f"m{n - 1}") for n, span in spans], earlier
     )
 
 
@@ -128,7 +128,7 @@ def test_a_persons_firm_rules_bear_out_a_weak_one_on_their_subject():
         "Good to see you again, and I hope that the move to the new office went well for the whole family. "
         * 2
     )
-    weak = "Make sure that your handlers log."
+    weak = "Make sure that handlers log."
     firm = ["From now on, start handler names with 'h_'.", "From now on, end handler names with '_x'."]
     assert given_of(chat + weak) == []
     assert [weak] in given_of(*firm, chat + weak)
@@ -175,6 +175,17 @@ def test_whatever_holds_is_in_exactly_one_entry_and_in_order(turns, dismissed):
         one.said.order for one in found.statements if one.holds
     ]
     assert all(chain == sorted(chain) for chain in chains)
+
+
+@settings(max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(RELATED), max_size=8), st.lists(st.sampled_from(RELATED), max_size=8))
+def test_an_earlier_standing_changes_nothing(shared, other):
+    def outcome(found):
+        return [(one.said.id, one.relation, one.latest.said.id) for one in found.statements]
+
+    turns = [*shared, *other]
+    for earlier in (standing(*shared), standing(*shared, *reversed(other)), standing(*turns, dismissed={1})):
+        assert outcome(standing(*turns, earlier=earlier)) == outcome(standing(*turns))
 
 
 @pytest.mark.parametrize(

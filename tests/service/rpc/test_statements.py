@@ -85,7 +85,7 @@ def test_an_unsure_correction_is_given_with_the_rule_in_one_entry(alice):
 )
 def test_hidden_turns_change_no_reply(alice, hidden):
     chat = "Good to see you again, and I hope that the move to the new office went well for the family. " * 2
-    for text in (TABS, chat + "Make sure that your handlers log."):
+    for text in (TABS, chat + "Make sure that handlers log."):
         say(alice, text, days=9)
     sessions = None if hidden else ["old", "new"]
     narrow = alice.derive(spaces_allow=["default"], sessions_read=sessions).session("new")
