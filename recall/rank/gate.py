@@ -19,8 +19,9 @@ _NEARLY_ALL = 0.7
 _SHORT_PROMPT = 200
 _LONG_PROMPT = 400
 _SMALL_TALK_TERMS = frozenset(analysis.content_terms(" ".join(SMALL_TALK)))
-_SMALL_TALK_ZH = re.compile("|".join(sorted(SMALL_TALK_ZH, key=len, reverse=True)))
-_CHORE_ZH = re.compile("|".join([*sorted(filter(analysis.unspaced, cues.CHORES)), "[下再跑吧把化]"]))
+_GO_ON = r"(?i:\b(?:carry on|(?:one more|another|other) time)\b)|好[嘞滴]"
+_SMALL_PHRASES = re.compile("|".join([_GO_ON, *sorted(SMALL_TALK_ZH, key=len, reverse=True)]))
+_CHORE_ZH = re.compile("|".join([*sorted(filter(analysis.unspaced, cues.CHORES)), "[下再跑吧把化遍次]"]))
 _CHORES = _SMALL_TALK_TERMS | cues.CHORES
 _NO_SUBJECT = _CHORES | cues.FRAMING | cues.EVERYDAY | cues.TROUBLE
 _SELF_CONTAINED = re.compile(
@@ -54,7 +55,7 @@ def smart(prompt: str) -> tuple[bool, str]:
     """The decision and its reason. It stops only what is surely empty; coverage judges the rest."""
     empty = (
         len(prompt) < _SHORT_PROMPT
-        and not _beyond(_SMALL_TALK_ZH.sub(" ", normalize(prompt)), _SMALL_TALK_TERMS)
+        and not _beyond(_SMALL_PHRASES.sub(" ", normalize(prompt)), _SMALL_TALK_TERMS)
         and not analysis.name_terms(prompt)
     )
     return (False, "small_talk") if empty else (True, "has_subject")
@@ -81,7 +82,7 @@ def subjects(prompt: str) -> list[Subject]:
 def _is_chore(text: str) -> bool:
     if len(text) > _SHORT_PROMPT or turns.asks(text) or not analysis.content_terms(text):
         return False
-    return not _beyond(_CHORE_ZH.sub(" ", _SMALL_TALK_ZH.sub(" ", normalize(text))), _CHORES)
+    return not _beyond(_CHORE_ZH.sub(" ", _SMALL_PHRASES.sub(" ", normalize(text))), _CHORES)
 
 
 def _needs(text: str) -> float:

@@ -16,9 +16,10 @@ _FRAMES = frozenset(
     {Kind.OPENER, Kind.REQUEST, Kind.LASTING, Kind.DENIAL, Kind.RETIREMENT, Kind.DEPARTURE, Kind.EVERYWHERE}
 )
 # What is denied or given up runs to one of these.
-_ENDS_DENIAL = frozenset({BREAK, "but", "so", "换", "改", "迁"})
+_ENDS_DENIAL = frozenset({BREAK, "but", "so", "exceed", "than", "换", "改", "迁", "于", "过"})
+_ENDS_RETIREMENT = frozenset({"to", "with", "for", "in", "at", "and"})
 _JOINTS = frozenset({BREAK, "and", "but", "so", "和", "且"})
-_LIMITING = frozenset({"for", "in", "when", "inside", "within"})
+_LIMITING = frozenset({"for", "in", "at", "when", "inside", "within"})
 _ENDS_SCOPE = _JOINTS | {"is", "are", "has", "have", "to", "we", "i", "use"}
 _SAID, _DENIED, _RETIRED, _IGNORED = range(4)
 _MOST_PARTS = 3
@@ -46,6 +47,8 @@ class Claim(NamedTuple):
     clauses: frozenset[Terms]
     # The terms after "for" or "in", which limit where it holds.
     scope: Terms
+    # Its first term, which as a rule is in the name of what it is about.
+    lead: str
     # It has sentences that each say something, so no one correction replaces all of it.
     compound: bool = False
     # If it gives values to several subjects: "start names with x_ and end files with _y".
@@ -85,6 +88,7 @@ def _claim(marked: list[tuple[Word, int]], kinds: frozenset[Kind]) -> Claim:
         adds=Kind.ADDITION in kinds,
         clauses=frozenset(_clauses(marked)),
         scope=_scope(marked),
+        lead=phrases[0][0] if phrases else "",
     )
 
 
@@ -130,7 +134,7 @@ def _marked(sentence: Sentence) -> Iterator[tuple[Word, int]]:
             framing.update(range(start, end))
     role = _SAID
     for at, word in enumerate(sentence.words):
-        if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in ("to", "with", "for", "in")):
+        if word.text in _ENDS_DENIAL or (role == _RETIRED and word.text in _ENDS_RETIREMENT):
             role = _SAID
         # The "no" of "No, use pnpm" denies nothing.
         if word.text != BREAK and role != _IGNORED and not (role == _RETIRED and starts.get(at) == _DENIED):
@@ -154,7 +158,7 @@ def _named(marked: list[tuple[Word, int]]) -> list[list[str]]:
 
 
 def _value(word: Word) -> str:
-    text = word.text.lstrip("'")
+    text = word.text.lstrip("'").removesuffix("'s")
     return "".join(analysis.content_terms(text)[-1:]) or text if text.isascii() and text.isalpha() else text
 
 

@@ -163,7 +163,8 @@ CUES = (
         ^(_s|_n _s) (are|) not (_ed|ok), (is|are) (to be|best) _ed,
         (is|are) (the|our) (standard|default|norm|rule|convention),
         ^(the|our|) {_THING} (is|are) (closed|open|due|held|limited|capped),
-        ^(the|our) (_n|_n _n) (wants|requires|expects|demands|accepts|allows|forbids) _n"""),
+        ^(the|our) (_n|_n _n) (wants|requires|expects|demands|accepts|allows|forbids) _n,
+        ^_n _n # $, ^(the|our|) (_n|) _s _v (from|to|in|on|at|via|through) _n"""),
     Cue(Kind.PRACTICE, "Use ruff for linting.", """
         ^(only|) (use|prefer|favor|favour|keep|follow|stick to|stick with|default to|indent|prefix|
             suffix|format|name|treat|store|wrap|sign|spell|cite|speak|talk|address me|ask me),
@@ -222,7 +223,8 @@ CUES = (
             went) … to #,
         ^(we|they) (have|) (changed|switched|moved|migrated|passed|shifted), ^now (is|it is|we), now _s _,
         contrary to (my|what), (scrap|forget|ignore) that $, ^(from|as of|since|starting) (this|last|next) _,
-        in (favor|favour|place) of, (takes|took|taken|taking) over, effective immediately, not anymore"""),
+        in (favor|favour|place) of, (takes|took|taken|taking) over, effective immediately, not anymore,
+        now that, _s now _n"""),
     Cue(Kind.HERE, "In this repo, run make check.", f"""
         (in|for|on|within) (this|our) {_PROJECT}, ^this {_PROJECT}, around here,
         (we|is|are|always|never) … _ here $"""),
@@ -250,7 +252,8 @@ CUES = (
         ^(that|this|it) (should|must), ^it (is|will|was) (a|an|the|not|all|so),
         ^(use|keep) (a|an|it|that|this), (above|below) $, again $, ^let us (see|try|do|start),
         ^this (only|always|never|) _s,
-        my (flight|train|meeting|call|appointment) is"""),
+        my (flight|train|meeting|call|appointment) is,
+        (see|check) (if|whether), ^it is _ing"""),
     Cue(Kind.MUSING, "I think that we can do better.", """
         i (think|believe|trust|hope|know|feel|guess|noticed|have noticed), (you|we) can _, ^by _ing,
         ^(this|these|those|that) (_|_ _|) (will|might|helps|help|ensures|makes|allows),
@@ -269,7 +272,8 @@ CUES = (
         (is|are) (not|) (_ing|_ed) (again|twice), is (working|running) $,
         (seems|looks|appears) (ok|fine|good|right|to be),
         (is|are) (off|blank|null|undefined|incorrect|unclear|too _),
-        (throws|returns|gives|shows) (an error|#)"""),
+        (throws|returns|gives|shows) (an error|#),
+        (is|are) _ing (me|us)"""),
     Cue(Kind.PASSING, "Skip it for now.", """
         for (now|the moment|the time being|today), (this|for) (once|time), ^(today|tonight|tomorrow),
         (today|tonight|tomorrow) $, right now, temporarily, at the moment, yet $,
@@ -365,14 +369,14 @@ CUES = (
         (to|for) (better|) (improve|maintain|ensure|help|keep|make|avoid|distinguish|indicate|denote|
             signify|enhance|consistency|clarity|readability),
         ^(it|this|that|which) (will|helps|makes|keeps|kept), ^(this|that|which) is,
-        ^it is (a|an|_v|_ed|more|too|not), followed by, ^as (it|this|they)"""),
+        ^it is (a|an|_v $|_ed|more|too|not), followed by, ^as (it|this|they)"""),
     Cue(Kind.DENIAL, "Never use semicolons.", """
         not, never, ^no, avoid, without, refrain from, (hate|dislike|detest|despise|refuse)"""),
     Cue(Kind.RETIREMENT, "We moved from npm to pnpm.", f"""
         instead of, rather than, no longer, no more,
         ^(stop|quit|scrap|ditch|forget about|forget|replace),
         (stopped|dropped|dropping|replaced|gave up|away from),
-        (moved|switched|switch|migrated|migrate|changed|change|upgraded|move|moving|switching) … from,
+        (moved|switched|switch|migrated|migrate|changed|change|upgraded|shifted|move|moving|switching) … from,
         (forget|ignore|disregard) what i said (about|on),
         ^(we|i|they|it|_n|_n _n|) (have|has|) {_GIVEN_UP}, (gave|given|giving) up on, (moved|moving) off,
         ^(dropping|ditching|done with), not (anymore|any more), (over|taken over|took over) from, i said you,
@@ -406,7 +410,8 @@ CONTRACTIONS = {"i'd": "i would", "we'd": "we would", "i'll": "i will", "we'll":
 FILLERS = """
     please pls plz kindly really just also very strongly strictly absolutely much quite totally personally
     simply definitely particularly deeply honestly basically completely highly extremely severely firmly
-    genuinely truly typically primarily lol haha um tbh imo finally therefore chiefly officially
+    genuinely truly typically primarily lol haha um tbh imo finally therefore chiefly
+    officially
 """
 # After one of these, a new clause may start.
 CONJUNCTIONS = "and but so then"
@@ -420,6 +425,7 @@ RULE_WORDS = """
     enjoy hate dislike avoid everywhere project repo importance emphasize include add decide would
     same onto mention fine allowed okay said ignore replace bump
     definition across consistent slight previous previously first second instruction implement topic note
+    around although everything mostly stick settle
     put prepend append team ask reminder favor favour agree
     equals attention correction raise bump please
     shift regard aspect another additionally focus apply within somewhere incorporate utilize

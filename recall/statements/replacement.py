@@ -41,8 +41,8 @@ def settles(old: Claim, new: Claim) -> bool:
     shapes = {shape for shape, _ in new.values - old.values}
     swapped = {text for shape, text in old.values - new.values if shape in shapes}
     if not (gone and (gone <= old.affirmed or gone & (old.affirmed - old.subject))):
-        named = old.nouns & new.nouns or old.values & new.values or _shares_a_word(old, new)
-        if not (swapped and named):
+        named = (old.nouns & new.nouns or _shares_a_word(old, new)) and not _start_apart(old, new)
+        if not (swapped and (named or any(shape == NAME for shape, _ in old.values & new.values))):
             return False
     return all(clause & (gone | swapped) or clause <= new.terms for clause in old.clauses)
 
@@ -50,9 +50,17 @@ def settles(old: Claim, new: Claim) -> bool:
 def _are_siblings(old: Claim, new: Claim) -> bool:
     """As the staging database and the production one are, or a rule and its exception."""
     overlapping = ((one, other) for one in old.phrases for other in new.phrases if one & other)
-    return bool(new.scope and new.scope.isdisjoint(old.terms)) or any(
-        one - new.terms and other - old.terms for one, other in overlapping
-    )
+    return _is_limited(old, new) or any(one - new.terms and other - old.terms for one, other in overlapping)
+
+
+def _start_apart(old: Claim, new: Claim) -> bool:
+    """As "the API runs on port 80" and "the dashboard now runs on port 81" do."""
+    return bool(old.lead and new.lead) and old.lead not in new.terms and new.lead not in old.terms
+
+
+def _is_limited(old: Claim, new: Claim) -> bool:
+    """The new one holds only somewhere that the old one does not speak of."""
+    return bool(new.scope) and new.scope.isdisjoint(old.terms)
 
 
 def _shares_a_word(old: Claim, new: Claim) -> bool:
@@ -78,7 +86,7 @@ def _withdrawn(old: Claim, new: Claim) -> Relation:
         if not gone & old.affirmed:
             continue
         left, values = old.affirmed - new.terms, old.affirmed - old.subject
-        if gone <= old.affirmed and not left:
+        if gone <= old.affirmed and not left and not _is_limited(old, new):
             return Relation.SURE
         if explicit and (gone <= old.affirmed or gone & values):
             # Whatever else the old one lays down must not be lost with it.
@@ -91,7 +99,7 @@ def _withdrawn(old: Claim, new: Claim) -> Relation:
 
 def _narrows(old: Claim, new: Claim) -> bool:
     """Each names something that the other does not, so they may be about different things."""
-    return bool(old.subject - new.terms and new.subject - old.terms)
+    return bool(old.subject - new.terms and new.subject - old.terms) or _is_limited(old, new)
 
 
 def _allowed_again(old: Claim, new: Claim) -> Relation:
@@ -158,14 +166,12 @@ def _restated(old: Claim, new: Claim) -> Relation:
     swapped = [len(phrase) for phrase in (*gone, *come)] == [1, 1] and len(gone) == 1
     if new.changes and shared and swapped and old.values == new.values and not (new.adds or old.denied):
         return Relation.SURE
-    if (
-        new.changes
-        and shared
-        and (old.phrases & new.phrases or len(shared) > 1)
-        and _mostly(shared, old, new)
-    ):
-        return Relation.UNSURE
-    return Relation.NONE
+    near = (old.phrases & new.phrases or len(shared) > 1) and _mostly(shared, old, new)
+    # It names the earlier choice, as "Dana's reviews now go to Raj" does.
+    near = near or (
+        shared and not old.affirmed.isdisjoint(text for shape, text in new.values if shape == NAME)
+    )
+    return Relation.UNSURE if new.changes and near else Relation.NONE
 
 
 def _mostly(shared: Terms, old: Claim, new: Claim) -> bool:

@@ -111,13 +111,14 @@ def _veto(sentence: Sentence) -> Kind | None:
 def _firm_before_courtesy(sentence: Sentence) -> bool:
     """As in "Always import it, even if you think that I do not mean it"."""
     first = min(match.start for match in sentence.matches if match.kind is Kind.COURTESY)
-    firm = (Kind.LASTING, Kind.ALWAYS, Kind.SELF)
+    firm = (Kind.LASTING, Kind.ALWAYS, Kind.SELF, Kind.TEAM, Kind.SETTING)
     return any(match.kind in firm and match.end <= first for match in sentence.matches)
 
 
 def _form(sentence: Sentence, act: Kind) -> Iterator[Reason]:
     shapes = {word.shape for word in sentence.words} - {""}
-    if shapes & AFFIXES:
+    # Unquoted, "-l" is a flag and "src/" a folder.
+    if any(word.shape in AFFIXES and {"_", "'"}.intersection(word.text) for word in sentence.words):
         yield "gives a pattern for names", 2
     elif shapes - {NAME, NUMBER}:
         yield "names an exact value", 1

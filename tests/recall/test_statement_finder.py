@@ -116,6 +116,30 @@ def test_a_bare_correction_is_given_with_the_turn_before_it_and_never_alone():
     assert given_of(rule, "Add a retry.", correction) == [[rule]]
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("The staging database is on port 5432.", "The production database is now on port 6432."),
+        ("The API runs on port 8080.", "The dashboard now runs on port 3000."),
+        ("The nightly build runs at 02:00.", "The backup now runs at 04:00."),
+        ("Always indent with 4 spaces.", "From now on, indent with 2 spaces for YAML instead."),
+        ("We use npm and squash commits.", "We moved from npm to pnpm."),
+        ("We use Redis for sessions.", "We dropped Redis for the job queue."),
+        ("I love Python.", "We ditched Python at work."),
+        ("测试环境的端口是 8080。", "生产环境的端口改成 9090 了。"),
+    ],
+)
+def test_a_change_to_a_neighbour_or_to_a_part_loses_nothing(earlier, later):
+    assert sorted(text for entry in given_of(earlier, later) for text in entry) == sorted([earlier, later])
+
+
+def test_a_change_is_sure_only_if_one_statement_can_be_meant():
+    staging, other = "The staging database is at db1.internal.", "The reporting database is at db2.internal."
+    change = "The database is now at db3.internal, behind a proxy."
+    assert given_of(staging, change) == [[change]]
+    assert all(one.holds for one in standing(staging, other, change).statements)
+
+
 def test_a_statement_of_two_parts_lasts_until_both_are_replaced():
     both = "Always start class names with 'C_' and table names with 't_'."
     classes, tables = "Always start class names with 'K_'.", "Always start table names with 'tb_'."
