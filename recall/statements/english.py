@@ -41,7 +41,7 @@ CUES = (
         (standing|permanent) (rule|instruction|order), make (it|this|that) a (habit|rule)"""),
     Cue(Kind.SELF, "I can't stand cilantro.", f"""
         i (always|never|only|usually|generally|mostly|still|do|do not|tend to|try to|no longer|now|
-            ) {_TASTE}, i would (rather|prefer),
+            ) {_TASTE}, i would (rather|sooner|prefer),
         i can not (stand|bear|tolerate|eat|drink|have|wear|digest|afford|consume),
         i (do not|will not|never|only|always|usually|mostly|rarely|no longer|exclusively) {_HABIT},
         i (will not|only|never) (consider|want|accept),
@@ -99,7 +99,8 @@ CUES = (
         (is|are) (always|never) (allowed|used|required|written|stored), at all times,
         under no circumstances, (without|no) (exception|exceptions), you (_|) always, (is|are) always #,
         _s always (in|with|as),
-        _n always $, (must|should|to) be … (always|never), (is|are) (better|best) always"""),
+        _n always $, (must|should|to) be … (always|never), (is|are) (better|best) always,
+        ^(the|our|all|) (_n|) _s (always|never) _v, (always|never) we _v"""),
     Cue(Kind.TEAM, "We use pnpm.", f"""
         we (do not|only|all|now|mostly|usually|still|no longer|) (use|prefer|follow|deploy|host|support|
             target|store|keep|write|ship|release|require|avoid|call|name|run|track|pin|squash|bill|
@@ -120,7 +121,8 @@ CUES = (
         we are (now|) on (_n|_n _n) ($|for|now|these), ^for (the|) (_n|_n _n) we have _n,
         (has been|was|is) (agreed|decided|resolved) (that|to), ^(went|going|sticking|settled) (with|on) _n,
         (we|i) (ended up|wound up) (_ing with|_ing on|using|choosing), our _n (practice|policy|rule) is,
-        (rule|convention) is (to|that)"""),
+        (rule|convention) is (to|that),
+        (is|are) (built|written|hosted|based) (on|in|with) #, ^we (have|) _ed … to #"""),
     Cue(Kind.HABIT, "I never sit by the aisle.", f"""
         i (always|never|only|usually|rarely|seldom|mostly|normally|generally|exclusively|tend to|
             try not to) _, i (will not|can not|do not) _ (any|anything|_s|_ _s),
@@ -164,7 +166,9 @@ CUES = (
         (is|are) (the|our) (standard|default|norm|rule|convention),
         ^(the|our|) {_THING} (is|are) (closed|open|due|held|limited|capped),
         ^(the|our) (_n|_n _n) (wants|requires|expects|demands|accepts|allows|forbids) _n,
-        ^_n _n # $, ^(the|our|) (_n|) _s _v (from|to|in|on|at|via|through) _n"""),
+        ^_n _n # $, ^(the|our|) (_n|) _s _v (from|to|in|on|at|via|through) _n,
+        ^(_s|_n _s) are (in|on|through|via|with|per|by) _n, ^my _n # _s _,
+        ^(_n|_n _n) (looks after|is our|is my) _"""),
     Cue(Kind.PRACTICE, "Use ruff for linting.", """
         ^(only|) (use|prefer|favor|favour|keep|follow|stick to|stick with|default to|indent|prefix|
             suffix|format|name|treat|store|wrap|sign|spell|cite|speak|talk|address me|ask me),
@@ -224,7 +228,8 @@ CUES = (
         ^(we|they) (have|) (changed|switched|moved|migrated|passed|shifted), ^now (is|it is|we), now _s _,
         contrary to (my|what), (scrap|forget|ignore) that $, ^(from|as of|since|starting) (this|last|next) _,
         in (favor|favour|place) of, (takes|took|taken|taking) over, effective immediately, not anymore,
-        now that, _s now _n"""),
+        now that, _s now _n,
+        (swapped|swapping) … (to|for)"""),
     Cue(Kind.HERE, "In this repo, run make check.", f"""
         (in|for|on|within) (this|our) {_PROJECT}, ^this {_PROJECT}, around here,
         (we|is|are|always|never) … _ here $"""),
@@ -400,6 +405,7 @@ SPELLINGS = {
     "cant": "can not", "cannot": "can not", "wont": "will not", "shouldnt": "should not",
     "mustnt": "must not", "wouldnt": "would not", "havent": "have not", "itd": "it would",
     "u": "you", "ur": "your", "r": "are", "w": "with", "w/": "with", "w/o": "without", "b4": "before",
+    "thru": "through",
     "bc": "because", "cuz": "because", "wanna": "want to", "gotta": "have to", "gonna": "going to",
     "upon": "on", "db": "database", "parameter": "argument", "parameters": "arguments",
     "params": "arguments", "args": "arguments",

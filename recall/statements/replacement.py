@@ -39,7 +39,7 @@ def settles(old: Claim, new: Claim) -> bool:
         return False
     gone = (new.retired | new.denied) - new.affirmed
     shapes = {shape for shape, _ in new.values - old.values}
-    swapped = {text for shape, text in old.values - new.values if shape in shapes}
+    swapped = {text for shape, text in old.values if shape in shapes}
     if not (gone and (gone <= old.affirmed or gone & (old.affirmed - old.subject))):
         named = (old.nouns & new.nouns or _shares_a_word(old, new)) and not _start_apart(old, new)
         if not (swapped and (named or any(shape == NAME for shape, _ in old.values & new.values))):
@@ -166,12 +166,10 @@ def _restated(old: Claim, new: Claim) -> Relation:
     swapped = [len(phrase) for phrase in (*gone, *come)] == [1, 1] and len(gone) == 1
     if new.changes and shared and swapped and old.values == new.values and not (new.adds or old.denied):
         return Relation.SURE
-    near = (old.phrases & new.phrases or len(shared) > 1) and _mostly(shared, old, new)
+    alike = (old.phrases & new.phrases or len(shared) > 1) and _mostly(shared, old, new)
     # It names the earlier choice, as "Dana's reviews now go to Raj" does.
-    near = near or (
-        shared and not old.affirmed.isdisjoint(text for shape, text in new.values if shape == NAME)
-    )
-    return Relation.UNSURE if new.changes and near else Relation.NONE
+    named = shared and any(shape == NAME and text in old.affirmed for shape, text in new.values)
+    return Relation.UNSURE if new.changes and (alike or named) else Relation.NONE
 
 
 def _mostly(shared: Terms, old: Claim, new: Claim) -> bool:
