@@ -38,6 +38,9 @@ class Work:
         if self.outer and not self.holding:
             self.outer.pause()
 
+    def take_turn(self) -> None:
+        """Before a stretch of computing: briefly let the tenant's other calls finish theirs."""
+
 
 class Until(Work):
     """Background work that is cancelled once an event is set."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sealmem.v1 import memory_pb2 as pb
 
-from ..model import limits
+from ..model import limits, work
 from ..model.filter import Filter
 from ..model.memory import Memory, now
 from ..recall.index.selection import Selection
@@ -51,6 +51,7 @@ def run(
         rephrased = query.in_first_person(text, selections)
         model, meaning = embedding.understand(rephrased) or (None, None)
         semantic = pb.SEMANTIC_USED if meaning else pb.SEMANTIC_FAILED
+    work.current().take_turn()
     parsed = query.parse(text, now(), zone, meaning)
     selections = call.services.indexes.select(reader, filter, model=model)
     results = search.search(selections, parsed, count, explain, judge)

@@ -9,12 +9,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from weakref import WeakValueDictionary
 
 from ...model import work
 from ...model.work import Work
 
 # A call is short until it is this old.
 SHORT_SECONDS = 0.02
+_TURN_SECONDS = 0.01
 _LOOK_SECONDS = 0.0005
 # After a pause, work runs for at least this share of the pause, so that it is slowed and never stopped.
 _RUN_SHARE = 0.1
@@ -39,6 +41,11 @@ class PacedWork(Work):
         if time.monotonic() >= self._next_look:
             super().check()
 
+    def take_turn(self) -> None:
+        self._line = self._pacer.lines.setdefault(self.tenant, _Line())
+        self._line.enter(self.running)
+        self.check()
+
     def pause(self) -> None:
         if (now := time.monotonic()) < self._next_look:
             return
@@ -48,10 +55,29 @@ class PacedWork(Work):
         self._next_look = resumed + max(_LOOK_SECONDS, _RUN_SHARE * (resumed - now))
 
 
+class _Line:
+    """One tenant's calls that are about to compute. Threads that do so at once only slow each other down."""
+
+    def __init__(self) -> None:
+        self._front = threading.Lock()
+        self._running = threading.Lock()
+        self._until = 0.0
+
+    def enter(self, running: threading.Lock) -> None:
+        """Wait for the call ahead to end, but never for more than its first few milliseconds."""
+        with self._front:
+            if running is not self._running and self._running.acquire(
+                timeout=max(self._until - time.monotonic(), 0)
+            ):
+                self._running.release()
+            self._running, self._until = running, time.monotonic() + _TURN_SECONDS
+
+
 class Pacer:
     def __init__(self, under_way: Callable[..., int] = lambda *_: 0) -> None:
         """`under_way` counts the calls of a tenant, or of one of its actors."""
         self.under_way = under_way
+        self.lines: WeakValueDictionary[str, _Line] = WeakValueDictionary()
         # Oldest first.
         self._calls: dict[PacedWork, None] = {}
 
