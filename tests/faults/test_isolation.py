@@ -9,6 +9,8 @@ from two_stores import HIDDEN_PLACES, MEMORY_STEPS, RULES, SEEN_PLACES, STATEMEN
 
 from support import scale
 
+pytestmark = pytest.mark.usefixtures("tiny_segments")
+
 
 class Step(NamedTuple):
     name: str

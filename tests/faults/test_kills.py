@@ -21,7 +21,7 @@ from sealmem.storage.engine.database import marks, migrate, migrations
 
 from support import backfill, conversation, scale, seeded
 
-# Five kinds of work on two engines: 200 in all.
+# For each kind of work and each engine.
 KILLS = scale(1, 20)
 NUMBERS = itertools.count()
 
@@ -53,6 +53,30 @@ def kill_during(process, rng, *jobs):
             job.result()
     process.start()
     assert_sound(process)
+
+
+def test_storing_segments(process):
+    rng, gone = seeded(6), set()
+    ids = [m.id for n in range(3) for m in process.admin.write_many([{"text": f"heron {n}"}] * 700)]
+
+    def forget_and_store(client):
+        # If its reply is lost, the loop below makes sure.
+        gone.add(id := ids.pop(rng.randrange(len(ids))))
+        client.forget(id)
+        client.read("heron")
+        client.maintain("flush")
+
+    for _ in range(KILLS):
+        process.admin.read("heron")
+        process.admin.maintain("flush")
+        assert process.sql("SELECT id FROM segments")
+        kill_during(process, rng, forget_and_store)
+        for id in gone.intersection(id for (id,) in process.sql("SELECT id FROM memories")):
+            process.admin.forget(id)
+        assert (process.admin.read().total, process.admin.maintain("status", all_owners=True).faults) == (
+            len(ids),
+            0,
+        )
 
 
 def test_writes(process):

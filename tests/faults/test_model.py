@@ -197,7 +197,7 @@ def test_each_thing_that_decides_whether_a_rule_holds_agrees_with_the_model(serv
             WaysOut(steps, token).check_statements()
 
 
-def test_every_way_out_agrees_with_the_model(server, mcp):
+def test_every_way_out_agrees_with_the_model(server, mcp, tiny_segments):
     # Shrinking would replay each history hundreds of times.
     length = settings(max_examples=scale(5, 100), stateful_step_count=40, phases=[Phase.generate])
     run_state_machine_as_test(lambda: History(server, mcp), settings=length)

@@ -15,8 +15,8 @@ REMOVALS = [
     (
         "isolation",
         "recall/index/selection.py",
-        "self.readable: Mask = np.array(readable)\n",
-        "self.readable = np.array(readable := [code > 0 for code in range(len(categories))])\n",
+        "lambda one: caller.admits(*one)",
+        "lambda one: one[0] > 0",
         "faults/test_isolation.py",
     ),
     (
@@ -67,6 +67,20 @@ REMOVALS = [
         '"keys", "keyring", ("holder",)',
         '"keys", "keyring", ()',
         "service/rpc/test_forget.py::test_erasing_a_session_destroys_its_key_and_all_it_sealed",
+    ),
+    (
+        "erasable: segments",
+        "storage/memories/changes.py",
+        "segments.destroy_covering(self.db, ((row[0], row[3]) for row in gone))",
+        "pass",
+        "recall/test_segments.py::test_removing_a_memory_destroys_the_key_of_its_segment_and_no_other",
+    ),
+    (
+        "fair",
+        "service/pipeline/admission.py",
+        "most * 3 // 4 if self._held[party[: depth + 1]] else most",
+        "most",
+        "faults/test_fairness.py::test_a_greedy_member_leaves_room_for_colleagues_and_other_tenants",
     ),
     (
         "no model needed",

@@ -75,7 +75,9 @@ class World:
     names = itertools.count()
 
     def __init__(self, server):
-        self.admin = server.operator.create_tenant(f"t{next(self.names)}")
+        self.server, self.tenant = server, f"t{next(self.names)}"
+        self.admin = server.operator.create_tenant(self.tenant)
+        self.askings = itertools.count(1)
         self.people = {name: self.admin.issue(name) for name in ("alice", "bob")}
         self.chats = {(name, s): person.session(s) for name, person in self.people.items() for s in "ab"}
         self.caller = self.chats["alice", "a"].derive(clearance="private", **TERMS)
@@ -139,6 +141,11 @@ class World:
 
     def replies(self, query):
         assert self.admin.maintain("flush", all_owners=True).pending == 0
+        if next(self.askings) % 2:
+            # Every other time, the indexes come back from stored segments.
+            self.caller.read(query)
+            self.caller.maintain("flush")
+            self.server.services.indexes.drop(self.tenant)
         me, guess = self.caller, {"text": query, "space": "x"}
         asked = [
             me.read(query, explain=True, limit=3),
