@@ -1,7 +1,5 @@
 import pytest
 
-from sealmem.recall.index.vocabulary import Vocabulary
-
 from support import texts
 
 pytestmark = pytest.mark.any_engine
@@ -69,13 +67,12 @@ def test_hidden_terms_change_no_reply(alice, query, seen, hidden):
     assert replies() == before
 
 
-def test_the_vocabulary_keeps_up_with_new_terms():
-    postings = {"heron": 0, "her0": 0}
-    vocabulary = Vocabulary(postings)
-    assert list(vocabulary.starting("her", words=True)) == ["heron"]
-    postings |= dict.fromkeys(["herb", *(f"her{n}" for n in range(100))])
-    assert list(vocabulary.starting("her", words=True)) == ["herb", "heron"]
-    assert list(vocabulary.starting("her", words=False)) == sorted(f"her{n}" for n in range(100))
+def test_a_word_written_after_a_search_can_stand_in(alice):
+    alice.write("We run PostgreSQL 16")
+    assert texts(alice, "postgres") == ["We run PostgreSQL 16"]
+    assert texts(alice, "prometh") == []
+    alice.write("Metrics go to Prometheus")
+    assert texts(alice, "prometh") == ["Metrics go to Prometheus"]
 
 
 @pytest.mark.parametrize(
