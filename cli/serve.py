@@ -1,7 +1,9 @@
 """`sealmem serve`."""
 
+import ctypes
 import gc
 import logging
+import platform
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -21,6 +23,8 @@ from . import options, stopping
 app = typer.Typer()
 log = logging.getLogger("sealmem")
 
+# The setting's number in glibc's malloc.h.
+_M_ARENA_MAX = -8
 _MOST_STOPPING_SECONDS = 25
 
 
@@ -50,6 +54,9 @@ def serve(settings: Settings) -> None:
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
     sys.setswitchinterval(0.0005)
+    if platform.libc_ver()[0] == "glibc":
+        # It would keep eight heaps for each core, and each would stay as large as it has ever been.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     wait = stopping.catch()
     with ExitStack() as stack:
         # This comes before the store is opened, so that a bad option changes nothing.

@@ -16,6 +16,8 @@ from ...model.work import Work
 
 # A call is short until it is this old.
 SHORT_SECONDS = 0.02
+# A call of a much less busy caller goes first for this long.
+_MODEST_SECONDS = 0.1
 _TURN_SECONDS = 0.01
 _LOOK_SECONDS = 0.0005
 # After a pause, work runs for at least this share of the pause, so that it is slowed and never stopped.
@@ -27,12 +29,14 @@ class PacedWork(Work):
     def __init__(self, pacer: "Pacer", party: tuple[str, str], seconds_left: Callable[[], float]) -> None:
         super().__init__(party[0])
         self.party = party
-        self.short_until = time.monotonic() + SHORT_SECONDS
+        self.began = time.monotonic()
         # Held until it ends, for others to wait on.
         self.running = threading.Lock()
         self._pacer = pacer
         self._seconds_left = seconds_left
         self._next_look = 0.0
+        self._turn_ends = self.began + SHORT_SECONDS
+        self._lines = pacer.lines.setdefault(self.tenant, _Lines())
 
     def seconds_left(self) -> float:
         return self._seconds_left()
@@ -42,14 +46,17 @@ class PacedWork(Work):
             super().check()
 
     def take_turn(self) -> None:
-        self._line = self._pacer.lines.setdefault(self.tenant, _Line())
-        self._line.enter(self.running)
+        self._lines.short.enter(self.running)
+        self._turn_ends = time.monotonic() + SHORT_SECONDS
         self.check()
 
     def pause(self) -> None:
         if (now := time.monotonic()) < self._next_look:
             return
         if not self.holding:
+            if now >= self._turn_ends:
+                self._turn_ends = self._lines.long.enter(self.running)
+                now = time.monotonic()
             self._pacer.step_aside(self, now)
         resumed = time.monotonic()
         self._next_look = resumed + max(_LOOK_SECONDS, _RUN_SHARE * (resumed - now))
@@ -63,21 +70,29 @@ class _Line:
         self._running = threading.Lock()
         self._until = 0.0
 
-    def enter(self, running: threading.Lock) -> None:
-        """Wait for the call ahead to end, but never for more than its first few milliseconds."""
+    def enter(self, running: threading.Lock) -> float:
+        """Wait until the call ahead, or its turn, has ended. Returns when this turn ends."""
         with self._front:
             if running is not self._running and self._running.acquire(
                 timeout=max(self._until - time.monotonic(), 0)
             ):
                 self._running.release()
             self._running, self._until = running, time.monotonic() + _TURN_SECONDS
+            return self._until
+
+
+class _Lines:
+    """Short calls have a line of their own, so they never queue behind long ones."""
+
+    def __init__(self) -> None:
+        self.short, self.long = _Line(), _Line()
 
 
 class Pacer:
     def __init__(self, under_way: Callable[..., int] = lambda *_: 0) -> None:
         """`under_way` counts the calls of a tenant, or of one of its actors."""
         self.under_way = under_way
-        self.lines: WeakValueDictionary[str, _Line] = WeakValueDictionary()
+        self.lines: WeakValueDictionary[str, _Lines] = WeakValueDictionary()
         # Oldest first.
         self._calls: dict[PacedWork, None] = {}
 
@@ -101,17 +116,20 @@ class Pacer:
 
     def step_aside(self, paced: PacedWork, now: float) -> None:
         for other in reversed(list(self._calls)):
-            if other.short_until <= now:
+            if other.began + _MODEST_SECONDS <= now:
                 return
-            if self._goes_first(other, paced, now):
-                if other.running.acquire(timeout=other.short_until - now):
+            if (wait := other.began + self._head_start(other, paced, now) - now) > 0:
+                if other.running.acquire(timeout=wait):
                     other.running.release()
                 return
 
-    def _goes_first(self, short: PacedWork, paced: PacedWork, now: float) -> bool:
-        if paced.party in (short.party, _NOBODY):
-            return paced.party is _NOBODY
+    def _head_start(self, other: PacedWork, paced: PacedWork, now: float) -> float:
+        """Until what age the other call goes first."""
+        if paced.party in (other.party, _NOBODY):
+            return SHORT_SECONDS if paced.party is _NOBODY else 0
         # Tenants are compared with tenants, and actors with their colleagues.
-        depth = 2 if short.tenant == paced.tenant else 1
-        theirs, ours = (self.under_way(*one.party[:depth]) for one in (short, paced))
-        return ours > 2 * theirs or (paced.short_until <= now and ours >= theirs)
+        depth = 2 if other.tenant == paced.tenant else 1
+        theirs, ours = (self.under_way(*one.party[:depth]) for one in (other, paced))
+        if ours > 2 * theirs:
+            return _MODEST_SECONDS
+        return SHORT_SECONDS if paced.began + SHORT_SECONDS <= now and ours >= theirs else 0
