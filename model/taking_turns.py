@@ -33,13 +33,18 @@ class Turns:
     @contextmanager
     def take(self, seconds: float = float("inf")) -> Iterator[None]:
         """Wait for a slot for the current work's tenant, until its caller goes or `seconds` have passed."""
-        tenant = work.current().tenant
+        current = work.current()
+        tenant = current.tenant
         with work.holding():
             self._wait(tenant, time.monotonic() + seconds)
+            began = time.monotonic()
             try:
                 yield
             finally:
                 with self._lock:
+                    # The server's own jobs have no tenant.
+                    if any(name not in (tenant, "") for name in self._waiting):
+                        current.kept_waiting = max(current.kept_waiting, time.monotonic() - began)
                     self._release(tenant)
 
     def _wait(self, tenant: str, end: float) -> None:

@@ -21,6 +21,8 @@ class Work:
         self.tenant = tenant
         # How many things it holds that others wait for. It is never made to pause while it holds one.
         self.holding = 0
+        # Its longest turn at something shared, in seconds, at whose end another tenant was waiting.
+        self.kept_waiting = 0.0
         # The work that this one is part of.
         self.outer: Work | None = None
 

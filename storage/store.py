@@ -25,6 +25,7 @@ from .memories.rows import Rows
 from .reader import Reader
 from .tenancy import policies
 from .tenancy.queues import Queues
+from .tenancy.rests import Rests
 from .tenancy.tokens import Tokens
 from .tenancy.transaction import TenantTransaction
 from .writer import Writer
@@ -42,6 +43,7 @@ class Store:
         self.key_cache = KeyCache()
         self._keyrings: dict[str, Keyring] = {}
         self._policies: dict[str, tuple[bytes, Policy]] = {}
+        self._rests = Rests()
         self.queues = Queues(db)
         self.eras = Eras(self._distrust_caches)
         try:
@@ -108,7 +110,7 @@ class Store:
     @contextmanager
     def writer(self, caller: Caller, shared: bool = False) -> Iterator[Writer]:
         """All that it does commits together. A `shared` one is a short Write, and may commit with others."""
-        with self.changes(caller, shared) as changes:
+        with self._rests.around(caller.principal), self.changes(caller, shared) as changes:
             yield (writer := Writer(changes, self.tokens))
         if writer.erased:
             # No copy of a destroyed key may stay in this process or in the engine's log.
