@@ -111,7 +111,7 @@ class Feed:
                 db.execute("INSERT INTO segment_parts VALUES (?, ?, ?)", (stored.id, number, part))
         with self._store.transaction(tenant) as tx:
             removed = self.removed(revision, 2**62, tx.db)
-            # An erasure destroys keys first, and records the removal of their rows later.
+            # An unfinished erasure still has rows to delete or rewrite, so a segment waits for its end.
             erasing = tx.db.execute("SELECT 1 FROM erasures WHERE tenant = ? LIMIT 1", (tenant,))
             written = tx.db.execute("SELECT number FROM segment_parts WHERE segment = ?", (stored.id,))
             if removed is None or erasing or has_any(list(removed)) or len(written) < len(parts):
