@@ -28,9 +28,10 @@ def parse(request_type: type[Message], data: bytes) -> Message:
         raise Fault(
             Reason.MALFORMED_REQUEST, what, "check the message type, and that all text is UTF-8"
         ) from None
-    size = request.ByteSize()
     request.DiscardUnknownFields()
-    if request.ByteSize() != size:
+    work.check()
+    # Measuring costs as much as encoding. A size that differs may also come from an unusual encoder.
+    if (size := request.ByteSize()) != len(data) and size != request_type.FromString(data).ByteSize():
         what = "the request has a field that this server does not know"
         raise Fault(Reason.UNKNOWN_FIELD, what, "leave it out, or upgrade the server")
     return request

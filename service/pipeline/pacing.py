@@ -17,7 +17,7 @@ from ...model.work import Work
 # A call is short until it is this old.
 SHORT_SECONDS = 0.02
 # A call of a much less busy caller goes first for this long.
-_MODEST_SECONDS = 0.1
+MODEST_SECONDS = 0.1
 _TURN_SECONDS = 0.01
 _LOOK_SECONDS = 0.0005
 # After a pause, work runs for at least this share of the pause, so that it is slowed and never stopped.
@@ -116,7 +116,7 @@ class Pacer:
 
     def step_aside(self, paced: PacedWork, now: float) -> None:
         for other in reversed(list(self._calls)):
-            if other.began + _MODEST_SECONDS <= now:
+            if other.began + MODEST_SECONDS <= now:
                 return
             if (wait := other.began + self._head_start(other, paced, now) - now) > 0:
                 if other.running.acquire(timeout=wait):
@@ -131,5 +131,5 @@ class Pacer:
         depth = 2 if other.tenant == paced.tenant else 1
         theirs, ours = (self.under_way(*one.party[:depth]) for one in (other, paced))
         if ours > 2 * theirs:
-            return _MODEST_SECONDS
+            return MODEST_SECONDS
         return SHORT_SECONDS if paced.began + SHORT_SECONDS <= now and ours >= theirs else 0

@@ -138,10 +138,11 @@ def test_work_stops_when_its_caller_has_gone_and_its_memory_is_freed(server, ali
     ],
 )
 def test_long_or_numerous_calls_wait_for_another_callers_short_one(monkeypatch, mine, theirs, long, waits):
-    monkeypatch.setattr(pacing, "SHORT_SECONDS", 0 if long else 60)
+    monkeypatch.setattr(pacing, "SHORT_SECONDS", 60)
+    monkeypatch.setattr(pacing, "MODEST_SECONDS", 60)
     pacer, passed = pacing.Pacer(lambda tenant, *_: 9 if tenant == "crowd" else 1), threading.Event()
     paced = pacing.PacedWork(pacer, mine, lambda: 1)
-    monkeypatch.setattr(pacing, "SHORT_SECONDS", 60)
+    paced.began -= 60 * long
     with ExitStack() as short_call:
         short_call.enter_context(pacer.call(theirs, lambda: 1))
         threading.Thread(target=lambda: (paced.check(), passed.set())).start()
