@@ -1,9 +1,7 @@
 """`sealmem serve`."""
 
-import ctypes
 import gc
 import logging
-import platform
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,6 +13,7 @@ import typer
 from typer import Option
 
 from ..client import discovery
+from ..common import heap
 from ..service.pipeline import logs
 from ..service.startup.settings import Settings
 from . import console as web
@@ -23,8 +22,6 @@ from . import options, stopping
 app = typer.Typer()
 log = logging.getLogger("sealmem")
 
-# The setting's number in glibc's malloc.h.
-_M_ARENA_MAX = -8
 _MOST_STOPPING_SECONDS = 25
 
 
@@ -54,9 +51,7 @@ def serve(settings: Settings) -> None:
     # A call gives up the interpreter lock dozens of times. Beside a thread that is loading an index,
     # each of those would cost it the default 5 ms.
     sys.setswitchinterval(0.0005)
-    if platform.libc_ver()[0] == "glibc":
-        # It would keep eight heaps for each core, and each would stay as large as it has ever been.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    heap.keep_few()
     wait = stopping.catch()
     with ExitStack() as stack:
         # This comes before the store is opened, so that a bad option changes nothing.

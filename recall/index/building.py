@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...common import heap
 from ...model import work
 from ...model.memory import PROFILE_LAYER, SUMMARY_LAYER, TURN_LAYER, USER_ROLE, Label, Memory
 from ..statements import chinese, english
@@ -38,6 +39,7 @@ from .segment import (
 # Terms are Python objects only until there are this many, whatever the text is like.
 _TERMS_AT_ONCE = 16_000
 _FEW_TERMS = 500
+_MANY_PARTS = 16
 _MARKS = frozenset([*analysis.content_terms(english.MARKS), *chinese.MARKS.split()])
 _LABEL = attrgetter(*Label._fields)
 _TIME_TERMS = frozenset(analysis.terms(word)[-1] for word in TIME_WORDS.split())
@@ -126,6 +128,9 @@ class _Builder:
         columns = dict(zip(names, np.concatenate(self._tables).T, strict=False))
         columns["id"] = np.frombuffer(self._ids, "V16")
         terms = self._terms or (postings.merged(self._postings) if self._postings[1:] else self._postings[0])
+        if len(self._postings) > _MANY_PARTS:
+            self._postings.clear()
+            heap.give_back()
         return Segment(columns, list(map(Label._make, self._labels)), list(self._speakers), terms)
 
 
