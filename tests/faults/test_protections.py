@@ -114,8 +114,8 @@ def test_without_its_protection_a_promises_test_fails(tmp_path, file, old, new, 
     done = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
     )
-    # A copy that does not even start would fail too, and prove nothing.
+    # A copy that does not even start would fail too, and prove nothing. Bars mark a group of failures.
     wrong_result = re.search(
-        r"(?m)^E +(assert |AssertionError|Failed: |sealmem.client.errors.Error)", done.stdout
+        r"(?m)^(E| +\|) +(assert |AssertionError|Failed: |sealmem.client.errors.Error)", done.stdout
     )
     assert (done.returncode, "1 failed" in done.stdout, bool(wrong_result)) == (1, True, True), done.stdout
