@@ -13,17 +13,15 @@ from ..model.memory import Memory
 from ..model.segment import Stored
 from .crypto.sealing import Key, Unsealable
 from .engine.database import Queries, Row
-from .engine.tables import MEMORY_COLUMNS, TABLES
+from .engine.tables import TABLES
 from .memories import columns, segments
-from .memories.rows import EVERYONE, SEALED_IF_SMALL
+from .memories.rows import BRIEF, EVERYONE
 from .store import Store
 from .tenancy.staging import VISIBLE
 
 # Stands in `removals` for all the records up to its revision, once they are deleted.
 SWEPT = "*"
 _PAGE = 500
-# A larger row is left out of its page, and read by itself.
-_PAGED_COLUMNS = MEMORY_COLUMNS.replace("sealed", SEALED_IF_SMALL)
 _PART_BYTES = MIB // 2
 
 
@@ -37,7 +35,7 @@ class Feed:
 
     def changed(self, after: int, upto: int) -> Iterator[tuple[int, Memory]]:
         column, value = self._whose
-        sql = f"""SELECT {_PAGED_COLUMNS}, revision FROM memories WHERE {VISIBLE} AND {column} = ?
+        sql = f"""SELECT {BRIEF}, revision FROM memories WHERE {VISIBLE} AND {column} = ?
                   AND (revision, id) > (?, ?) AND revision <= ? ORDER BY revision, id LIMIT {_PAGE}"""
         last = (after + 1, "")
         while page := self._db.execute(sql, (value, *last, upto)):

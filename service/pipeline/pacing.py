@@ -62,6 +62,11 @@ class PacedWork(Work):
         self._next_look = resumed + max(_LOOK_SECONDS, _RUN_SHARE * (resumed - now))
 
 
+def _wait_for_end(running: threading.Lock, seconds: float) -> None:
+    if running.acquire(timeout=seconds):
+        running.release()
+
+
 class _Line:
     """One tenant's calls that are about to compute. Threads that do so at once only slow each other down."""
 
@@ -73,10 +78,8 @@ class _Line:
     def enter(self, running: threading.Lock) -> float:
         """Wait until the call ahead, or its turn, has ended. Returns when this turn ends."""
         with self._front:
-            if running is not self._running and self._running.acquire(
-                timeout=max(self._until - time.monotonic(), 0)
-            ):
-                self._running.release()
+            if running is not self._running:
+                _wait_for_end(self._running, max(self._until - time.monotonic(), 0))
             self._running, self._until = running, time.monotonic() + _TURN_SECONDS
             return self._until
 
@@ -119,8 +122,7 @@ class Pacer:
             if other.began + MODEST_SECONDS <= now:
                 return
             if (wait := other.began + self._head_start(other, paced, now) - now) > 0:
-                if other.running.acquire(timeout=wait):
-                    other.running.release()
+                _wait_for_end(other.running, wait)
                 return
 
     def _head_start(self, other: PacedWork, paced: PacedWork, now: float) -> float:

@@ -12,12 +12,11 @@ from ..engine.database import Row, marks
 from ..engine.tables import MEMORY_COLUMNS
 from ..tenancy.staging import VISIBLE
 from . import columns
-from .rows import SEALED_IF_SMALL, Rows
+from .rows import BRIEF, Rows
 
 _AT_ONCE = 250
 # The first page is short, since the first row is usually the one that is wanted.
 _FIRST_PAGE = 8
-_BRIEF = MEMORY_COLUMNS.replace("sealed", SEALED_IF_SMALL)
 _CLEAR = MEMORY_COLUMNS.replace("sealed", "NULL")
 # Conditions on `memories`: an erasure has destroyed its label's key, or its origin's, and not yet the row.
 # An actor may come back and write more before that, hence the revisions.
@@ -28,7 +27,7 @@ ERASED = f"""({HOLDER_ERASED} OR EXISTS (SELECT 1 FROM origins JOIN erasures USI
 
 
 def where(rows: Rows, condition: str, params: Sequence[Any], table: str = "memories") -> list[Row]:
-    return rows.db.execute(f"SELECT {_BRIEF} FROM {table} WHERE {condition}", params)
+    return rows.db.execute(f"SELECT {BRIEF} FROM {table} WHERE {condition}", params)
 
 
 def whole(rows: Rows, row: Row, table: str = "memories") -> list[Row]:
@@ -43,7 +42,7 @@ def whole(rows: Rows, row: Row, table: str = "memories") -> list[Row]:
 def by_ids(rows: Rows, ids: Iterable[str], sealed: bool = True) -> Iterator[Row]:
     """In the order of `ids`, each once. Without `sealed`, not even a small text is fetched."""
     # Opening a row shows that it is erased. One that will not be opened has to be left out here.
-    source = f"{_BRIEF} FROM memories WHERE" if sealed else f"{_CLEAR} FROM memories WHERE NOT {ERASED} AND"
+    source = f"{BRIEF} FROM memories WHERE" if sealed else f"{_CLEAR} FROM memories WHERE NOT {ERASED} AND"
     for given in chunks(list(dict.fromkeys(ids)), _AT_ONCE):
         # PostgreSQL refuses some characters, which no id has.
         if part := [id for id in given if id and id.isprintable()]:

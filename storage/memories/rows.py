@@ -14,7 +14,7 @@ from ..crypto.keyring import Keyring
 from ..crypto.nesting import Nest
 from ..crypto.sealing import Key, Unsealable
 from ..engine.database import Queries, Row, marks
-from ..engine.tables import TABLES
+from ..engine.tables import MEMORY_COLUMNS, TABLES
 from ..erasure import sections
 from ..faults import Faults
 from ..tenancy.staging import VISIBLE
@@ -26,6 +26,7 @@ _MEMORY_ID = re.compile(r"m_[0-9a-f]{32}")
 _PAGE = 2000
 # For a query that finds many rows: one with a long text gives NULL, and is fetched when it is needed.
 SEALED_IF_SMALL = "CASE WHEN length(sealed) <= 8192 THEN sealed END"
+BRIEF = MEMORY_COLUMNS.replace("sealed", SEALED_IF_SMALL)
 
 
 class Rows:
